@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0
+// Every command's factory.
+#pragma once
+
+#include "cli/command.h"
+
+namespace dca {
+
+} // namespace dca

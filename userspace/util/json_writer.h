@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+// Writes JSON as it goes, so that a long list or a timeline never exists as a tree in memory.
+#pragma once
+
+#include "util/output.h"
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace dca {
+
+/// json.object([&] { json.field("qpn", 17); json.key("pages").array([&] { json.value(0); }); });
+///
+/// Each finished document is one line, and goes to the sink at once.
+class JsonWriter {
+public:
+    using Sink = std::function<void(std::string_view)>;
+
+    explicit JsonWriter(Sink sink = write_out) : sink_(std::move(sink)) {}
+
+    template <std::invocable Members> void object(const Members &members)
+    {
+        open('{');
+        members();
+        close('}');
+    }
+
+    template <std::invocable Items> void array(const Items &items)
+    {
+        open('[');
+        items();
+        close(']');
+    }
+
+    JsonWriter &key(std::string_view name);
+
+    template <typename T> void field(std::string_view name, const T &content)
+    {
+        key(name).value(content);
+    }
+
+    void null() { literal("null"); }
+    /// Bytes that are not UTF-8 become U+FFFD.
+    void value(std::string_view text);
+    /// Null unless finite.
+    void value(double number);
+
+    template <std::integral T> void value(T number)
+    {
+        if constexpr (std::same_as<T, bool>)
+            literal(number ? "true" : "false");
+        else
+            literal(std::to_string(number));
+    }
+
+    template <typename T> void value(const std::optional<T> &content)
+    {
+        if (content)
+            value(*content);
+        else
+            null();
+    }
+
+    /// For a document that is too long-lived for object() and array().
+    void open(char bracket);
+    void close(char bracket);
+
+private:
+    void literal(std::string_view text);
+
+    Sink sink_;
+    std::string buffer_;
+    unsigned depth_ = 0;
+    bool needs_comma_ = false;
+};
+
+} // namespace dca

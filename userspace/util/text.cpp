@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "util/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <clocale>
+#include <cwchar>
+
+namespace dca {
+namespace {
+
+constexpr char to_lower(char c)
+{
+    return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
+
+bool is_plain_ascii(std::string_view text)
+{
+    return std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+/// Makes the C library decode UTF-8 on this thread, whatever the user's locale is.
+class Utf8Scope {
+public:
+    Utf8Scope() : previous_(uselocale(utf8())) {}
+    ~Utf8Scope() { uselocale(previous_); }
+    Utf8Scope(const Utf8Scope &) = delete;
+    Utf8Scope &operator=(const Utf8Scope &) = delete;
+
+private:
+    static locale_t utf8()
+    {
+        static auto *const locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+        return locale;
+    }
+
+    locale_t previous_;
+};
+
+struct Glyph {
+    size_t bytes = 1;
+    size_t cells = 1;
+    bool printable = false;
+};
+
+/// Needs a Utf8Scope.
+Glyph first_glyph(std::string_view text)
+{
+    std::mbstate_t state{};
+    wchar_t code = 0;
+    const size_t bytes = std::mbrtowc(&code, text.data(), text.size(), &state);
+    if (bytes == 0 || bytes > text.size())
+        return {};
+
+    const int cells = wcwidth(code);
+    const bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    if (cells < 0 || reorders)
+        return {};
+    return {bytes, static_cast<size_t>(cells), true};
+}
+
+} // namespace
+
+std::string_view trim(std::string_view text)
+{
+    while (!text.empty() && is_blank(text.front()))
+        text.remove_prefix(1);
+    while (!text.empty() && is_blank(text.back()))
+        text.remove_suffix(1);
+    return text;
+}
+
+std::string_view take_word(std::string_view &text)
+{
+    size_t start = 0;
+    while (start < text.size() && is_blank(text[start]))
+        start++;
+    size_t end = start;
+    while (end < text.size() && !is_blank(text[end]))
+        end++;
+
+    const std::string_view word = text.substr(start, end - start);
+    text.remove_prefix(end);
+    return word;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator)
+{
+    std::vector<std::string_view> parts;
+    for (size_t end = 0; (end = text.find(separator)) != std::string_view::npos;) {
+        parts.push_back(text.substr(0, end));
+        text.remove_prefix(end + 1);
+    }
+    parts.push_back(text);
+    return parts;
+}
+
+std::string join(const std::vector<std::string> &parts, std::string_view separator)
+{
+    std::string text;
+    for (const std::string &part : parts) {
+        if (&part != &parts.front())
+            text += separator;
+        text += part;
+    }
+    return text;
+}
+
+std::string lower(std::string_view text)
+{
+    std::string result(text);
+    std::transform(result.begin(), result.end(), result.begin(), to_lower);
+    return result;
+}
+
+bool equal_ignoring_case(std::string_view a, std::string_view b)
+{
+    return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                      [](char x, char y) { return to_lower(x) == to_lower(y); });
+}
+
+std::optional<uint64_t> to_number(std::string_view text)
+{
+    int base = 10;
+    if (text.starts_with("0x") || text.starts_with("0X")) {
+        text.remove_prefix(2);
+        base = 16;
+    }
+
+    uint64_t value = 0;
+    const char *end = text.data() + text.size();
+    const auto result = std::from_chars(text.data(), end, value, base);
+    if (result.ec != std::errc() || result.ptr != end)
+        return std::nullopt;
+    return value;
+}
+
+std::string printable(std::string_view text)
+{
+    if (is_plain_ascii(text))
+        return std::string(text);
+
+    const Utf8Scope utf8;
+    std::string result;
+    while (!text.empty()) {
+        const Glyph glyph = first_glyph(text);
+        if (glyph.printable)
+            result += text.substr(0, glyph.bytes);
+        else
+            result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+        text.remove_prefix(glyph.bytes);
+    }
+    return result;
+}
+
+size_t display_width(std::string_view text)
+{
+    if (is_plain_ascii(text))
+        return text.size();
+
+    const Utf8Scope utf8;
+    size_t cells = 0;
+    while (!text.empty()) {
+        const Glyph glyph = first_glyph(text);
+        cells += glyph.cells;
+        text.remove_prefix(glyph.bytes);
+    }
+    return cells;
+}
+
+std::string_view clip(std::string_view text, size_t cells)
+{
+    const Utf8Scope utf8;
+    size_t end = 0;
+    while (end < text.size()) {
+        const Glyph glyph = first_glyph(text.substr(end));
+        if (glyph.cells > cells)
+            break;
+        cells -= glyph.cells;
+        end += glyph.bytes;
+    }
+    return text.substr(0, end);
+}
+
+} // namespace dca

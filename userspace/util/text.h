@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+// Small operations on text that came from outside.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dca {
+
+constexpr bool is_blank(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+constexpr bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+std::string_view trim(std::string_view text);
+
+/// Removes the first blank-separated word from `text` and returns it; empty at the end.
+std::string_view take_word(std::string_view &text);
+
+/// The parts between `separator`s, empty ones included.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+std::string join(const std::vector<std::string> &parts, std::string_view separator);
+std::string lower(std::string_view text);
+bool equal_ignoring_case(std::string_view a, std::string_view b);
+
+/// The whole of `text` as a decimal or 0x number.
+std::optional<uint64_t> to_number(std::string_view text);
+
+/// Valid UTF-8 that cannot steer a terminal: control characters and stray bytes become \xNN.
+std::string printable(std::string_view text);
+
+/// Terminal cells that printable `text` takes.
+size_t display_width(std::string_view text);
+
+/// The longest start of printable `text` that takes at most `cells`.
+std::string_view clip(std::string_view text, size_t cells);
+
+} // namespace dca
