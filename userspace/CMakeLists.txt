@@ -30,6 +30,7 @@ endif()
 # Errors, parsing, output: what every other part stands on.
 add_library(dca_util STATIC
   util/error.cpp
+  util/histogram.cpp
   util/json_writer.cpp
   util/output.cpp
   util/text.cpp
