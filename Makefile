@@ -1,21 +1,95 @@
 # SPDX-License-Identifier: GPL-2.0
-# The project's commands. The kernel's build system reads Kbuild instead.
+# The project's commands; "make help" lists them. The kernel reads Kbuild instead.
 
+PREFIX ?= /usr/local
 JOBS ?= $(or $(CMAKE_BUILD_PARALLEL_LEVEL),$(shell nproc))
-GUEST_KERNEL := $(or $(KERNEL),6.12)
-MAKEFLAGS += --no-print-directory
+export JOBS PREFIX
 
-.PHONY: all module userspace programs
+# Variables given here are ours, and must not reach the kernel's makefiles.
+MAKEOVERRIDES :=
+MAKEFLAGS += --no-print-directory
+.NOTPARALLEL:
+
+CMAKE := cmake -S userspace -B build/cmake -G Ninja --log-level=WARNING
+ONLY = $(if $(T),--only '$(T)')
+
+.PHONY: all module userspace configure-tests programs demo shell run set-up-tests test \
+	test-debug lint bench install uninstall deb clean help
 
 all: module userspace ## The module for the running kernel (or KDIR=), and the tool
 
-module: ## build/kmod/<KERNEL>/rdma_dca.ko; without KERNEL=, for the running kernel
+module: ## The module alone, in build/kmod; KERNEL= builds it for a guest
 	@tests/vm/build-module $(if $(KERNEL),--tests $(KERNEL),host) -j$(JOBS)
 
-userspace: ## build/bin/rdma-dca-stat; needs no kernel headers
-	@test -e build/cmake/CMakeCache.txt || cmake -S userspace -B build/cmake -G Ninja
+userspace: ## The tool alone, build/bin/rdma-dca-stat; needs no kernel headers
+	@test -e build/cmake/build.ninja || $(CMAKE)
 	@cmake --build build/cmake -j $(JOBS) --target rdma-dca-stat
 
-programs: ## The tool, and every test and benchmark program
-	@cmake -S userspace -B build/cmake -G Ninja -DDCA_TESTS=ON --log-level=WARNING
+configure-tests:
+	@grep -qs DCA_TESTS:BOOL=ON build/cmake/CMakeCache.txt && test -e build/cmake/build.ninja || \
+		$(CMAKE) -DDCA_TESTS=ON
+
+programs: configure-tests ## The tool, and every test and benchmark program
 	@cmake --build build/cmake -j $(JOBS)
+
+demo: ## Show pools filling and draining in a guest, and memory beside stock rxe
+	@tests/vm/packages build guest
+	@$(MAKE) module userspace KERNEL=$(or $(KERNEL),6.12)
+	@tests/vm/guest --kernel $(or $(KERNEL),6.12) --timeout 900 -- bash tests/guest/demo.sh
+
+# The user's words reach tests/vm/run through the environment, so that neither
+# make nor a shell expands them. ENV, OUT and TIMEOUT are common names, so they
+# count only on the command line.
+unexport CMD ENV OUT
+given = $(if $(filter command,$(origin $1)),$(value $1))
+shell run: export RUN_CMD := $(value CMD)
+shell run: export RUN_ENV := $(call given,ENV)
+shell run: export RUN_OUT := $(call given,OUT)
+shell run: export RUN_TIMEOUT := $(call given,TIMEOUT)
+shell run: export RUN_DIR := $(or $(value PWD),$(CURDIR))
+shell run: export RUN := $(abspath $(dir $(MAKEFILE_LIST)))/tests/vm/run
+IN_GUEST = cd "$$RUN_DIR" && exec "$$RUN" --kernel $(or $(KERNEL),6.12) --envs "$$RUN_ENV" \
+	--out "$$RUN_OUT" --timeout "$$RUN_TIMEOUT" $(if $(MEMORY),--memory $(MEMORY))
+
+shell: ## A root shell in a guest with dca0 up
+	@$(IN_GUEST) --shell
+
+run: ## CMD='...' in such a guest, from your directory [ENV= OUT= TIMEOUT= MEMORY=]
+	@test -n "$$RUN_CMD" || { echo "usage: make run CMD='command'" >&2; exit 2; }
+	@$(IN_GUEST) -- bash -c "$$RUN_CMD"
+
+set-up-tests:
+	@tests/vm/packages build guest test
+	@$(MAKE) programs
+
+test: set-up-tests ## Host tests, and guest tests on 6.1 and 6.12 [T=name KERNEL=]
+	@tests/run $(ONLY) $(or $(KERNEL),6.12 6.1 unit host)
+
+test-debug: set-up-tests ## Guest tests under KASAN, UBSAN, lockdep and kmemleak [T=name]
+	@tests/vm/kernel debug >/dev/null
+	@tests/run $(ONLY) debug
+
+lint: ## Every linter, with warnings as errors [L=name]
+	@tests/vm/packages build guest test lint
+	@tests/lint $(L)
+
+bench: set-up-tests ## Speed and memory beside stock rxe [B=name KERNEL=]
+	@tests/bench/run
+
+install: userspace ## The tool, the module and its source [PREFIX= DESTDIR= KDIR=]
+	@packaging/install
+
+uninstall: ## Undo "make install" [PREFIX= DESTDIR=]
+	@packaging/install --undo
+
+deb: ## A DKMS package and a tool package, in build/deb
+	@tests/vm/packages build deb
+	@$(MAKE) userspace
+	@packaging/build-debs
+
+clean: ## Remove build/; guest kernels stay in ~/.cache/rdma-dca
+	rm -rf build
+
+help: ## This list
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12
+	@printf '\nKERNEL= picks the guest: 6.1, 6.12, debug or newest.\n'

@@ -26,6 +26,19 @@ usage() {
 	sed -n '3,/^$/s/^# \?//p' "$0"
 }
 
+# require_count OPTION VALUE
+require_count() {
+	[[ $2 =~ ^[1-9][0-9]{0,7}$ ]] || die "$1 takes a positive whole number, not '$2'"
+}
+
+require_assignments() {
+	local word
+
+	for word; do
+		[[ $word =~ ^[A-Za-z_][A-Za-z_0-9]*= ]] || die "'$word' is not of the form NAME=VALUE"
+	done
+}
+
 as_root() {
 	if ((EUID == 0)); then
 		"$@"
@@ -52,4 +65,24 @@ cached() {
 		"$@" >&2 9>&-
 		echo "$recipe" >.complete
 	) 9>"$dir.lock"
+}
+
+unpack_linux_source() {
+	"$VM/packages" --lists
+	say "unpacking Linux 6.12's source into $PWD"
+	apt-get download -qq -o APT::Sandbox::User=root linux-source-6.12
+	dpkg-deb --fsys-tarfile ./*.deb | tar -xO ./usr/src/linux-source-6.12.tar.xz |
+		tar -xJ --strip-components 1 --exclude 'drivers/gpu/*.[ch]' --exclude 'arch/*/boot/dts'
+	rm ./*.deb
+}
+
+# Prints the directory of the source of the checking kernel and of checkpatch.
+linux_source() {
+	cached "$CACHE/linux-source-6.12" 1 unpack_linux_source
+	echo "$CACHE/linux-source-6.12"
+}
+
+# module_sources PATH...: the files there that Kbuild reads, not those it writes.
+module_sources() {
+	find "$@" -type f \( -name '*.[ch]' -o -name '*.sh' -o -name Kbuild \) ! -name '*.mod.c'
 }

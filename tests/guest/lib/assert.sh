@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Tests and assertions. Part of lib.sh.
+# Tests and assertions. Part of lib.sh, here and in tests/host.
 
 fail() {
 	echo "FAILED: $*" >&2
@@ -95,7 +95,7 @@ wait_until() {
 	local limit=$1 start=$SECONDS
 	shift
 
-	[[ $GUEST_KERNEL != debug ]] || limit=$((limit * 5))
+	[[ ${GUEST_KERNEL-} != debug ]] || limit=$((limit * 5))
 	until "$@"; do
 		((SECONDS - start <= limit)) || fail "still false after $limit s: $*"
 		sleep 0.05

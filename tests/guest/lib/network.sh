@@ -161,21 +161,21 @@ is_listening() {
 # Starts the client once the server listens on PORT. Both must succeed. Their
 # output is left in $WORK/server.log and $WORK/client.log.
 client_server() {
-	local port=$1 server=() pid status=0
+	local port=$1 serve=() pid status=0
 	shift
 	while [[ $1 != -- ]]; do
-		server+=("$1")
+		serve+=("$1")
 		shift
 	done
 	shift
 
-	on "${server[0]}" timeout "${PAIR_TIMEOUT:-120}" "${server[@]:1}" >"$WORK/server.log" 2>&1 &
+	on "${serve[0]}" timeout "${PAIR_TIMEOUT:-120}" "${serve[@]:1}" >"$WORK/server.log" 2>&1 &
 	pid=$!
-	wait_until 30 is_ready_or_gone "$pid" "${server[0]}" "$port"
+	wait_until 30 is_ready_or_gone "$pid" "${serve[0]}" "$port"
 	on "$1" timeout "${PAIR_TIMEOUT:-120}" "${@:2}" >"$WORK/client.log" 2>&1 || status=$?
 	((status == 0)) || pkill -P "$pid" || true
 	wait "$pid" || status=$?
-	((status == 0)) || fail "${server[*]} -- $*"$'\n'"$(tail -n 30 "$WORK"/{server,client}.log)"
+	((status == 0)) || fail "${serve[*]} -- $*"$'\n'"$(tail -n 30 "$WORK"/{server,client}.log)"
 }
 
 is_ready_or_gone() {

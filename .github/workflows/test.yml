@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+name: test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    container:
+      image: debian:12
+      options: --init --device /dev/kvm
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
+      - uses: actions/checkout@v4
+      - run: make test
+      - uses: actions/upload-artifact@v4
+        if: failure()
+        with:
+          name: logs
+          path: build/logs

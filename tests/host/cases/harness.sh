@@ -1,0 +1,63 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The harness tells the truth: whatever goes wrong in a guest fails the run.
+# timeout: 600
+
+. "$(dirname "$0")/../lib.sh"
+
+refuses_bad_options() {
+	assert_status 125 "$VM/guest" --timeout soon -- true
+	assert_match "$OUTPUT" "positive whole number, not 'soon'"
+	assert_status 125 "$VM/guest" --kernel 2.6 -- true
+	assert_match "$OUTPUT" "unknown kernel '2.6'"
+	assert_status 125 "$VM/guest" --env nonsense -- true
+	assert_match "$OUTPUT" NAME=VALUE
+	assert_status 125 "$VM/guest" --share missing -- true
+	assert_match "$OUTPUT" 'not a directory'
+}
+
+guest_library_refuses_the_host() {
+	assert_status 2 bash "$TOP/tests/guest/lib.sh"
+	assert_match "$OUTPUT" 'only in a guest'
+}
+
+warning_outranks_success() {
+	assert_status 123 "$VM/guest" --out warned -- \
+		sh -c 'touch left-behind; echo "<4>WARNING: CPU: 0 PID: 1 at a test" >/dev/kmsg'
+	assert_match "$OUTPUT" 'WARNING: CPU: 0 PID: 1 at a test'
+	assert_match "$(<warned/kernel.log)" 'Linux version 6\.12'
+	[[ ! -e left-behind ]] || fail "the guest wrote to the host"
+}
+
+# write_case NAME BODY
+write_case() {
+	printf '. %q\n%b\n' "$TOP/tests/guest/lib.sh" "$2" >"cases/$1.sh"
+}
+
+runner_counts_and_carries_on() {
+	mkdir cases
+	write_case 1-passes 'topology_local rxe0; sleep 1000 &'
+	write_case 2-starts-clean '! pgrep -x sleep && ! is_loaded rdma_rxe && ! ip link show dummy-rxe0'
+	write_case 3-mixed 'stops() { false; true; }; check first stops; check second true'
+	write_case 4-panics 'echo c >/proc/sysrq-trigger'
+	write_case 5-hangs '# timeout: 2\nsleep 1000'
+	write_case 6-slow '# tags: slow\nfalse'
+
+	assert_status 1 env -u TIMEOUT_FACTOR TEST_CASES="$WORK/cases" TEST_LOGS="$WORK/logs" "$TOP/tests/run" 6.12
+	assert_eq "$(tail -n 1 <<<"$OUTPUT")" '3 passed, 3 failed'
+	assert_eq "$(grep ^FAIL logs/results | paste -sd ,)" \
+		'FAIL 6.12/3-mixed first,FAIL 6.12/4-panics,FAIL 6.12/5-hangs'
+	assert_match "$(cat logs/6.12/*/4-panics.log)" 'Kernel panic'
+	assert_match "$(cat logs/6.12/*/5-hangs.log)" 'timed out after 2 s'
+}
+
+unknown_name_fails() {
+	assert_status 1 env TEST_LOGS="$WORK/logs" "$TOP/tests/run" --only no-such-test 6.12
+	assert_match "$OUTPUT" "no test matches 'no-such-test'"
+}
+
+check 'bad options are refused' refuses_bad_options
+check 'the guest library refuses to run on the host' guest_library_refuses_the_host
+check 'a kernel warning outranks success' warning_outranks_success
+check 'the runner counts failures, panics and hangs, and carries on' runner_counts_and_carries_on
+check 'a name that matches nothing fails' unknown_name_fails

@@ -1,0 +1,50 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# "make install" and "make deb": what they install works outside the checkout,
+# and removal leaves nothing.
+# timeout: 1200
+
+. "$(dirname "$0")/../lib.sh"
+
+# in_guest SCRIPT KERNEL
+in_guest() {
+	"$VM/guest" --kernel "$2" --timeout 600 --env PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin -- \
+		bash "$TOP/tests/host/in-guest/installed.sh" "$1"
+}
+
+staged_install_honours_prefix() {
+	local kernel release
+
+	kernel=$("$VM/kernel" 6.1)
+	release=$(<"$kernel/release")
+	make -sC "$TOP" install DESTDIR="$WORK/staged" PREFIX=/opt/dca KDIR="$kernel/build"
+	assert_eq "$(find staged -type f ! -path 'staged/opt/dca/*')" "staged/lib/modules/$release/updates/rdma_dca.ko"
+	assert_match "$(find staged -type f)" '/opt/dca/share/man/man./rdma-dca-stat'
+	assert_match "$(staged/opt/dca/bin/rdma-dca-stat --version)" "$version"
+	in_guest staged_tree 6.1
+
+	make -sC "$TOP" uninstall DESTDIR="$WORK/staged" PREFIX=/opt/dca
+	assert_eq "$(find staged ! -type d)" '' 'what uninstall left'
+}
+
+# Compiling under emulation would take many minutes. So DKMS compiles the packaged
+# source here, in a private tree, and the guest's DKMS starts from that tree.
+packages_install_and_purge() {
+	local kernel dkms=(--dkmstree "$WORK/dkms" --sourcetree "$WORK/unpacked/usr/src" --installtree "$WORK/dkms")
+
+	kernel=$("$VM/kernel" 6.12)
+	make -sC "$TOP" deb
+	cp "$TOP"/build/deb/*.deb .
+	dpkg-deb -x rdma-dca-dkms_*.deb unpacked
+	mkdir dkms
+	MAKEFLAGS=CONFIG_DEBUG_INFO_BTF_MODULES= dkms build "${dkms[@]}" "rdma-dca/$version" \
+		-k "$(<"$kernel/release")" --kernelsourcedir "$(realpath "$kernel/build")" ||
+		fail "$(cat dkms/rdma-dca/*/build/make.log)"
+	ln -s "$kernel/build" headers
+	in_guest packages 6.12
+}
+
+"$VM/packages" deb dkms
+version=$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' "$TOP/dkms.conf")
+check 'make install honours PREFIX and DESTDIR, runs, and is undone' staged_install_honours_prefix
+check 'the packages install, run, and leave nothing' packages_install_and_purge

@@ -1,0 +1,46 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Usage: installed.sh staged_tree|packages
+#
+# Installs from the current directory, and uses the result with the checkout hidden.
+
+. "$(dirname "$0")/../../guest/lib.sh"
+
+modules=/lib/modules/$(uname -r)
+
+runs_by_alias() {
+	ip link add dummy9 type dummy
+	configure_netdev dummy9 9 1
+	mount -t tmpfs hidden "$TOP"
+	! is_loaded rdma_dca || fail "the module was loaded beforehand"
+	rdma link add dca0 type dca netdev dummy9
+	wait_for_devices dca0
+	rdma-dca-stat load -d dca0
+	assert_num "$(counter dca0 rx_pkts)" -gt 0 'packets received'
+	umount "$TOP"
+	teardown
+}
+
+staged_tree() {
+	cp -r staged/opt/dca /opt
+	cp -r "staged$modules/updates" "$modules"
+	depmod
+	PATH=/opt/dca/bin:$PATH runs_by_alias
+}
+
+packages() {
+	cp -r dkms/rdma-dca /var/lib/dkms
+	ln -sfn "/usr/src/$(basename unpacked/usr/src/rdma-dca-*)" /var/lib/dkms/rdma-dca/*/source
+	ln -sfn "$(realpath headers)" "$modules/build"
+
+	dpkg --force-unsafe-io --no-triggers --install ./*.deb
+	assert_match "$(dkms status rdma-dca)" ': installed'
+	runs_by_alias
+
+	dpkg --force-unsafe-io --no-triggers --purge rdma-dca-dkms rdma-dca-tools
+	assert_fails 'not found' modprobe rdma_dca
+	assert_eq "$(find /usr/bin /usr/src /usr/share/{doc,man/man[18],bash-completion/completions} \
+		/var/lib/dkms -maxdepth 1 -name 'rdma?dca*'; find "$modules/" -name 'rdma_dca*')" '' 'what is left'
+}
+
+"$1"
