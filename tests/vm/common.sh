@@ -8,7 +8,8 @@ shopt -s inherit_errexit
 VM=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 TOP=${VM%/tests/vm}
 CACHE=${RDMA_DCA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/rdma-dca}
-PATH=$PATH:/usr/sbin:/sbin
+UNPACKED=$CACHE/unpacked
+PATH=$PATH:/usr/sbin:/sbin:$UNPACKED/usr/bin
 
 readonly EXIT_KERNEL=123 EXIT_TIMEOUT=124 EXIT_HARNESS=125
 
@@ -67,10 +68,15 @@ cached() {
 	) 9>"$dir.lock"
 }
 
+# download PACKAGE...: into the current directory, which apt's own user may not reach.
+download() {
+	apt-get download -qq -o APT::Sandbox::User=root -o Acquire::Retries=3 "$@"
+}
+
 unpack_linux_source() {
 	"$VM/packages" --lists
 	say "unpacking Linux 6.12's source into $PWD"
-	apt-get download -qq -o APT::Sandbox::User=root linux-source-6.12
+	download linux-source-6.12
 	dpkg-deb --fsys-tarfile ./*.deb | tar -xO ./usr/src/linux-source-6.12.tar.xz |
 		tar -xJ --strip-components 1 --exclude 'drivers/gpu/*.[ch]' --exclude 'arch/*/boot/dts'
 	rm ./*.deb
