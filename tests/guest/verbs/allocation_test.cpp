@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+// Fails each kernel allocation of an action in turn. Needs the checking kernel's fault injection.
+#include <fcntl.h>
+
+#include "support/reports.h"
+#include "support/rings.h"
+
+namespace dca::test {
+namespace {
+
+class FailedAllocations : public VerbsTest {
+public:
+    // Runs `action` with the calling thread's first allocation failing, then its second, and so on
+    // until it makes no more. It may throw a std::system_error; `verify` runs after each turn.
+    static void sweep(const std::function<void()> &action, const std::function<void()> &verify)
+    {
+        const Descriptor control(open("/proc/thread-self/fail-nth", O_RDWR), "fail-nth");
+        const auto arm = [&](const std::string &nth) {
+            ASSERT_GT(pwrite(control.get(), nth.data(), nth.size(), 0), 0);
+        };
+        for (int nth = 1; !HasFailure(); ++nth) {
+            SCOPED_TRACE(nth);
+            char left = 0;
+            arm(std::to_string(nth));
+            const int error = error_of(action);
+            ASSERT_EQ(pread(control.get(), &left, 1, 0), 1);
+            arm("0");
+            verify();
+            if (left != '0') {
+                EXPECT_EQ(error, 0);
+                EXPECT_GT(nth, 1) << "nothing was allocated";
+                return;
+            }
+        }
+    }
+
+    // The object is destroyed with no fault armed.
+    void sweep_creation(const std::function<std::shared_ptr<void>()> &create) const
+    {
+        const Figures before = reports.in_use();
+        std::shared_ptr<void> object;
+        sweep([&] { object = create(); },
+              [&] {
+                  object.reset();
+                  EXPECT_EQ(reports.settle_at(before), before);
+              });
+    }
+
+    void detach(const Endpoint &end) const
+    {
+        const Setting now = parameter("dca_idle_ms", kDetachAtOnce);
+        ASSERT_TRUE(reports.detaches(end.qpn()));
+    }
+
+    Reports reports{requester.name};
+    ibv_context *context = requester.context.get();
+    ibv_pd *pd = requester.pd.get();
+    Setting idle = parameter("dca_idle_ms", kNeverDetach);
+    Setting minimum = parameter("dca_min_size", 0);
+    std::array<Setting, 5> injection{{{"/sys/kernel/debug/failslab/ignore-gfp-wait", "N"},
+                                      {"/sys/kernel/debug/failslab/verbose", "0"},
+                                      {"/sys/kernel/debug/fail_page_alloc/ignore-gfp-wait", "N"},
+                                      {"/sys/kernel/debug/fail_page_alloc/min-order", "0"},
+                                      {"/sys/kernel/debug/fail_page_alloc/verbose", "0"}}};
+};
+
+TEST_F(FailedAllocations, OpeningAContextWithANewPool)
+{
+    Child process([&] {
+        sweep_creation([&] {
+            return verbs::Context(verbs::checked(ibv_open_device(context->device), "open"));
+        });
+    });
+    EXPECT_EQ(process.wait(), 0);
+}
+
+TEST_F(FailedAllocations, CreatingEachObject)
+{
+    const verbs::Cq cq = verbs::create_cq(context, 4);
+    const ibv_ah_attr path = verbs::path_between(requester.address, responder.address);
+    sweep_creation([&] { return verbs::alloc_pd(context); });
+    sweep_creation([&] { return verbs::create_cq(context, 100); });
+    sweep_creation([&] { return verbs::create_srq(pd, 100); });
+    sweep_creation([&] { return verbs::create_ah(pd, path); });
+    sweep_creation([&] { return std::make_shared<verbs::Region>(pd, 2 * kPage); });
+    sweep_creation([&] { return verbs::create_qp(pd, {.send_cq = cq.get()}); });
+    sweep_creation([&] {
+        return std::shared_ptr<ibv_mw>(verbs::checked(ibv_alloc_mw(pd, IBV_MW_TYPE_2), "alloc_mw"),
+                                       ibv_dealloc_mw);
+    });
+}
+
+TEST_F(FailedAllocations, ConnectingAQp)
+{
+    Pair ends = pair();
+    const auto reset = [&] {
+        ends.a.move_to(IBV_QPS_RESET);
+        ends.b.move_to(IBV_QPS_RESET);
+    };
+    reset();
+    sweep([&] { connect(ends.a, ends.b); }, reset);
+    connect(ends.a, ends.b);
+    EXPECT_TRUE(delivers(ends.a, ends.b));
+}
+
+TEST_F(FailedAllocations, JoiningAGroup)
+{
+    const Endpoint end(requester, {.type = IBV_QPT_UD});
+    const ibv_gid group{.raw = {0xff, 0x0e, 1}};
+    sweep_creation([&] {
+        verbs::check(ibv_attach_mcast(end.qp.get(), &group, 0), "attach");
+        return std::shared_ptr<ibv_qp>(end.qp.get(),
+                                       [&](ibv_qp *qp) { ibv_detach_mcast(qp, &group, 0); });
+    });
+}
+
+// Sent as bare commands: the provider cannot survive a failure of the mmap that follows.
+TEST_F(FailedAllocations, ResizingACqAndAnSrq)
+{
+    const Figures before = reports.in_use();
+    {
+        const verbs::Srq srq = verbs::create_srq(pd, 100);
+        const Endpoint end(requester, {.srq = srq.get()});
+        end.receive(1);
+        std::array<uint64_t, 4> reply{};
+        const auto address = reinterpret_cast<uintptr_t>(reply.data());
+        const ib_uverbs_resize_cq resize{address, end.cq->handle, 200};
+        sweep(
+            [&] {
+                verbs::check(command(requester, IB_USER_VERBS_CMD_RESIZE_CQ, resize, sizeof(reply)),
+                             "resize");
+            },
+            [] {});
+        const std::array<uint32_t, 6> modify{srq->handle,
+                                             IBV_SRQ_MAX_WR,
+                                             300,
+                                             0,
+                                             static_cast<uint32_t>(address),
+                                             static_cast<uint32_t>(address >> 32U)};
+        sweep(
+            [&] {
+                verbs::check(command(requester, IB_USER_VERBS_CMD_MODIFY_SRQ, modify, 0), "modify");
+            },
+            [] {});
+    }
+    EXPECT_EQ(reports.settle_at(before), before);
+}
+
+// A store cannot fail: the fault is tried again. Nor may a request, once it is posted.
+TEST_F(FailedAllocations, AttachingAndSending)
+{
+    const Pair ends = pair();
+    uint64_t id = 0;
+    sweep(
+        [&] {
+            ends.b.receive(++id);
+            // A doorbell that the core could not deliver leaves its request for the next.
+            if (error_of([&] { ends.a.post({.id = id, .length = 3000}); }) != 0) {
+                ends.a.post({.opcode = IBV_WR_RDMA_WRITE, .length = 0, .flags = 0});
+            }
+        },
+        [&] {
+            EXPECT_TRUE(ends.a.completes(id));
+            EXPECT_TRUE(ends.b.completes(id));
+            detach(ends.a);
+            detach(ends.b);
+        });
+}
+
+// At the cap, the faulting thread itself packs idle pages.
+TEST_F(FailedAllocations, Packing)
+{
+    const Setting cap = parameter("dca_max_size", 16 * kPage);
+    const ExposedPair ends(requester, responder);
+    const std::span<uint8_t> ring = ends.sends.bytes;
+    Bytes expected = ends.sends.copy();
+    uint8_t mark = 0;
+    sweep(
+        [&] {
+            ++mark;
+            for (size_t page = kPage; page < ring.size(); page += kPage) {
+                ring[page + mark] = expected[page + mark] = mark;
+            }
+            ends.a.receive(mark);
+        },
+        [&] {
+            EXPECT_TRUE(same_bytes(ring, expected));
+            EXPECT_TRUE(ends.b.performs({}));
+            EXPECT_TRUE(ends.a.completes(mark));
+        });
+}
+
+} // namespace
+} // namespace dca::test

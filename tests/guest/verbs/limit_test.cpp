@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0
+// The limits that the device advertises can be reached, and those of `stats` can be set.
+#include <list>
+
+#include "support/fixture.h"
+#include "support/reports.h"
+
+namespace dca::test {
+namespace {
+
+class Limits : public VerbsTest {
+public:
+    [[nodiscard]] int creation_error(const Shape &shape) const
+    {
+        return error_of([&] { const Endpoint end(requester, shape); });
+    }
+
+    ibv_device_attr device = verbs::query_device(requester.context.get());
+};
+
+TEST_F(Limits, TheDeepestRingsHoldThatManyRequests)
+{
+    const auto depth = static_cast<uint32_t>(device.max_qp_wr);
+    const auto [a, b] = pair({.depth = depth, .cq_entries = device.max_qp_wr});
+    std::vector<ibv_send_wr> sends(depth);
+    for (uint32_t i = 0; i < depth; ++i) {
+        sends[i] = {
+            .wr_id = i, .next = i + 1 < depth ? &sends[i + 1] : nullptr, .opcode = IBV_WR_SEND};
+    }
+    sends.back().send_flags = IBV_SEND_SIGNALED;
+    a.move_to(IBV_QPS_SQD);
+    a.post(sends.front());
+    for (uint32_t i = 0; i < depth; ++i) {
+        b.receive(i);
+    }
+    a.move_to(IBV_QPS_RTS);
+    EXPECT_TRUE(b.completes_all(0, depth));
+    EXPECT_TRUE(a.completes(depth - 1));
+    EXPECT_EQ(creation_error({.depth = depth + 1, .cq_entries = 1}), EINVAL);
+}
+
+TEST_F(Limits, TheLongestListsWork)
+{
+    const auto count = static_cast<uint32_t>(device.max_sge);
+    const auto [a, b] = pair({.max_sge = count});
+    std::vector<ibv_sge> gather;
+    std::vector<ibv_sge> scatter;
+    for (uint32_t i = 0; i < count; ++i) {
+        gather.push_back(a.memory.sge(100 * i, 100));
+        scatter.push_back(b.memory.sge(101 * i, 101));
+    }
+    a.fill(0, 100 * count, 1);
+    b.receive(1, scatter);
+    ASSERT_TRUE(a.performs({.sges = gather}));
+    ASSERT_TRUE(b.completes(1));
+    EXPECT_TRUE(b.holds(0, 100 * count, 1));
+
+    gather.resize(device.max_sge_rd);
+    b.fill(0, 100 * gather.size(), 2);
+    ASSERT_TRUE(a.performs({.opcode = IBV_WR_RDMA_READ, .sges = gather}));
+    EXPECT_TRUE(a.holds(0, 100 * gather.size(), 2));
+    EXPECT_EQ(creation_error({.max_sge = count + 1}), EINVAL);
+}
+
+TEST_F(Limits, TheLongestInlineMessageWorks)
+{
+    constexpr uint32_t kLongest = 512;
+    const auto [a, b] = pair({.max_inline = kLongest});
+    a.fill(0, kLongest, 1);
+    ASSERT_TRUE(a.performs({.opcode = IBV_WR_RDMA_WRITE,
+                            .length = kLongest,
+                            .flags = IBV_SEND_SIGNALED | IBV_SEND_INLINE}));
+    EXPECT_TRUE(b.holds(0, kLongest, 1));
+    EXPECT_EQ(creation_error({.max_inline = kLongest + 1}), EINVAL);
+}
+
+TEST_F(Limits, TheReadDepthIsTheModulesParameter)
+{
+    EXPECT_EQ(device.max_qp_rd_atom,
+              std::stoi(read_file("/sys/module/rdma_dca/parameters/max_rd_atomic")));
+    verbs::Connection link = kLink;
+    link.read_depth = device.max_qp_rd_atom;
+    const auto [a, b] = pair({.depth = 2U * link.read_depth}, link);
+    for (uint64_t id = 0; id < 2U * link.read_depth; ++id) {
+        a.post({.opcode = IBV_WR_RDMA_READ, .id = id, .length = 3000});
+    }
+    EXPECT_TRUE(a.completes_all(0, 2U * link.read_depth));
+    ++link.read_depth;
+    EXPECT_EQ(error_of([&] { (void)pair({}, link); }), EINVAL);
+}
+
+TEST_F(Limits, TheLargestCqAndSrqCanBeMade)
+{
+    EXPECT_EQ(creation_error({.cq_entries = device.max_cqe}), 0);
+    EXPECT_EQ(creation_error({.cq_entries = device.max_cqe + 1}), EINVAL);
+    const auto srq_error = [&](int depth, int sges) {
+        return error_of([&] { verbs::create_srq(requester.pd.get(), depth, sges); });
+    };
+    EXPECT_EQ(srq_error(device.max_srq_wr, device.max_srq_sge), 0);
+    EXPECT_EQ(srq_error(device.max_srq_wr + 1, 1), EINVAL);
+    EXPECT_EQ(srq_error(1, device.max_srq_sge + 1), EINVAL);
+}
+
+TEST_F(Limits, AMulticastGroupTakesAsManyQpsAsAdvertised)
+{
+    const ibv_gid group{.raw = {0xff, 0x0e, 1}};
+    std::list<Endpoint> members;
+    for (int i = 0; i <= device.max_mcast_qp_attach; ++i) {
+        ibv_qp *qp = members.emplace_back(requester, Shape{.type = IBV_QPT_UD}).qp.get();
+        EXPECT_EQ(ibv_attach_mcast(qp, &group, 0), i < device.max_mcast_qp_attach ? 0 : ENOMEM);
+    }
+    members.pop_back();
+    for (const Endpoint &member : members) {
+        EXPECT_EQ(ibv_detach_mcast(member.qp.get(), &group, 0), 0);
+    }
+}
+
+TEST_F(Limits, OtherTransportsAreRefused)
+{
+    EXPECT_EQ(creation_error({.type = IBV_QPT_RAW_PACKET}), EOPNOTSUPP);
+}
+
+// The connection manager rejects a number that it still remembers.
+TEST_F(Limits, QpNumbersAreNotReusedAtOnce)
+{
+    const uint32_t first = Endpoint(requester).qpn();
+    EXPECT_NE(Endpoint(requester).qpn(), first);
+}
+
+using Object = std::shared_ptr<void>;
+
+struct Resource {
+    const char *name; // its row
+    const char *parameter;
+    uint64_t headroom;
+    Object (*make)(const Node &node);
+};
+
+// A QP that holds a page of each ring.
+Object busy_qp(const Node &node)
+{
+    auto end = std::make_shared<Endpoint>(node);
+    verbs::connect(end->qp.get(),
+                   {.local = node.address, .remote = node.address, .remote_qpn = end->qpn()});
+    end->receive(0);
+    end->post(Request{});
+    EXPECT_TRUE(end->completes(0) && end->completes(0));
+    return end;
+}
+
+class UsageRow : public VerbsTestWith<Resource> {
+public:
+    [[nodiscard]] Usage row() const { return reports.stats().at(GetParam().name); }
+
+    Reports reports{requester.name};
+    Setting idle = parameter("dca_idle_ms", kNeverDetach);
+};
+
+TEST_P(UsageRow, CountsRefusesAndResets)
+{
+    write_file(reports.path("stats_reset"), "1");
+    const Figures before = reports.in_use();
+    const uint64_t limit = row().current + GetParam().headroom;
+    {
+        const Setting setting = parameter(GetParam().parameter, limit);
+        std::vector<Object> objects;
+        EXPECT_EQ(error_of([&] {
+                      while (objects.size() < 100) {
+                          objects.push_back(GetParam().make(requester));
+                      }
+                  }),
+                  ENOMEM);
+        EXPECT_FALSE(objects.empty());
+        const Usage full = row();
+        EXPECT_EQ(std::tuple(full.total, full.current, full.max, full.fail),
+                  std::tuple(limit, limit, limit, 1U));
+    }
+    EXPECT_EQ(reports.settle_at(before), before);
+    EXPECT_EQ(row().max, limit);
+
+    const Object kept = GetParam().make(requester);
+    write_file(reports.path("stats_reset"), "anything\n");
+    for (const auto &[name, usage] : reports.stats()) {
+        EXPECT_EQ(usage.max, usage.current) << name;
+        EXPECT_EQ(usage.fail, 0U) << name;
+    }
+}
+
+Object one_page(const Node &node)
+{
+    return std::make_shared<verbs::Region>(node.pd.get(), kPage);
+}
+
+const std::array kResources{
+    Resource{"PDID", "max_pd", 3,
+             [](const Node &node) -> Object { return verbs::alloc_pd(node.context.get()); }},
+    Resource{"QID", "max_qid", 4, busy_qp},
+    Resource{"SRQS", "max_srq", 3,
+             [](const Node &node) -> Object { return verbs::create_srq(node.pd.get(), 4); }},
+    Resource{"TPTMEM", "max_mr", 3, one_page},
+    Resource{"PBLMEM", "max_pbl_size", 3 * sizeof(void *), one_page},
+    Resource{"RQTMEM", "max_rq_size", 3 * kPage, busy_qp},
+    Resource{"OCQPMEM", "max_sq_size", 3 * kPage, busy_qp},
+    Resource{"AH", "max_ah", 3, [](const Node &node) -> Object {
+                 return verbs::create_ah(node.pd.get(),
+                                         verbs::path_between(node.address, node.address));
+             }}};
+
+INSTANTIATE_TEST_SUITE_P(Stats, UsageRow, testing::ValuesIn(kResources), ByName());
+
+} // namespace
+} // namespace dca::test

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0
+// Memory windows of both types, and invalidation.
+#include "support/fixture.h"
+
+namespace dca::test {
+namespace {
+
+using Window = verbs::Handle<ibv_mw, ibv_dealloc_mw>;
+
+// The second end binds a window over part of its memory, and the first end uses it.
+class Windows : public VerbsTest {
+public:
+    static constexpr size_t kStart = 1000;
+    static constexpr uint32_t kLength = 3000;
+    static constexpr unsigned kReadWrite = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE;
+
+    void allocate(ibv_mw_type type)
+    {
+        window.reset(
+            verbs::checked(ibv_alloc_mw(responder.pd.get(), type), "cannot allocate an MW"));
+        a.target.rkey = window->rkey;
+    }
+
+    [[nodiscard]] ibv_mw_bind_info range(unsigned access = kReadWrite) const
+    {
+        return {b.memory.mr(), b.memory.address(kStart), kLength, access};
+    }
+
+    testing::AssertionResult bind(const ibv_mw_bind_info &info,
+                                  ibv_wc_status status = IBV_WC_SUCCESS)
+    {
+        if (window->type == IBV_MW_TYPE_1) {
+            ibv_mw_bind request{.wr_id = 1, .send_flags = IBV_SEND_SIGNALED, .bind_info = info};
+            verbs::check(ibv_bind_mw(b.qp.get(), window.get(), &request), "cannot bind an MW");
+        } else {
+            ibv_send_wr wr{};
+            wr.wr_id = 1;
+            wr.opcode = IBV_WR_BIND_MW;
+            wr.send_flags = IBV_SEND_SIGNALED;
+            wr.bind_mw = {window.get(), ibv_inc_rkey(window->rkey), info};
+            b.post(wr);
+            window->rkey = wr.bind_mw.rkey;
+        }
+        a.target.address = (info.mw_access_flags & IBV_ACCESS_ZERO_BASED) != 0 ? 0 : info.addr;
+        a.target.rkey = window->rkey;
+        return b.completes(1, status);
+    }
+
+    void expect_open()
+    {
+        a.fill(0, kLength, ++seed);
+        ASSERT_TRUE(a.performs({.opcode = IBV_WR_RDMA_WRITE, .length = kLength}));
+        ASSERT_TRUE(a.performs({.opcode = IBV_WR_RDMA_READ, .offset = kPage, .length = kLength}));
+        EXPECT_TRUE(b.holds(kStart, kLength, seed));
+        EXPECT_TRUE(a.holds(kPage, kLength, seed));
+    }
+
+    void expect_closed(uint32_t length = 1) const
+    {
+        EXPECT_TRUE(
+            a.performs({.opcode = IBV_WR_RDMA_WRITE, .length = length}, IBV_WC_REM_ACCESS_ERR));
+    }
+
+    [[nodiscard]] static Request invalidation(uint32_t key)
+    {
+        return {.opcode = IBV_WR_LOCAL_INV, .length = 0, .immediate = key};
+    }
+
+    Pair ends = pair();
+    Endpoint &a = ends.a;
+    Endpoint &b = ends.b;
+    Window window;
+    uint64_t seed = 0;
+};
+
+TEST_F(Windows, ATypeOneGivesItsRangeAndNoMore)
+{
+    allocate(IBV_MW_TYPE_1);
+    ASSERT_TRUE(bind(range()));
+    expect_open();
+    expect_closed(kLength + 1);
+}
+
+TEST_F(Windows, ATypeTwoClosesOnLocalInvalidationAndCanBeBoundAgain)
+{
+    allocate(IBV_MW_TYPE_2);
+    for (int round = 0; round < 2; ++round) {
+        ASSERT_TRUE(bind(range()));
+        expect_open();
+        ASSERT_TRUE(b.performs(invalidation(window->rkey)));
+    }
+    expect_closed();
+}
+
+TEST_F(Windows, ATypeTwoClosesOnASendWithInvalidate)
+{
+    allocate(IBV_MW_TYPE_2);
+    ASSERT_TRUE(bind(range()));
+    b.receive(2);
+    ASSERT_TRUE(
+        a.performs({.opcode = IBV_WR_SEND_WITH_INV, .length = 2500, .immediate = window->rkey}));
+    ibv_wc wc{};
+    ASSERT_TRUE(b.completes(2, IBV_WC_SUCCESS, &wc));
+    EXPECT_NE(wc.wc_flags & IBV_WC_WITH_INV, 0U);
+    EXPECT_EQ(wc.invalidated_rkey, window->rkey);
+    expect_closed();
+}
+
+using WindowRules = Windows;
+
+TEST_F(WindowRules, AnUnboundOneGivesNothing)
+{
+    allocate(IBV_MW_TYPE_1);
+    expect_closed();
+}
+
+TEST_F(WindowRules, ItsOwnPermissionsCount)
+{
+    allocate(IBV_MW_TYPE_1);
+    ASSERT_TRUE(bind(range(IBV_ACCESS_REMOTE_READ)));
+    EXPECT_TRUE(a.performs({.opcode = IBV_WR_RDMA_READ}));
+    expect_closed();
+}
+
+TEST_F(WindowRules, BindingAgainEndsTheOldKey)
+{
+    allocate(IBV_MW_TYPE_1);
+    ASSERT_TRUE(bind(range()));
+    const uint32_t old_key = window->rkey;
+    ASSERT_TRUE(bind(range()));
+    expect_open();
+    a.target.rkey = old_key;
+    expect_closed();
+}
+
+TEST_F(WindowRules, BindingToNoBytesClosesATypeOne)
+{
+    allocate(IBV_MW_TYPE_1);
+    ibv_mw_bind_info info = range();
+    ASSERT_TRUE(bind(info));
+    info.length = 0;
+    ASSERT_TRUE(bind(info));
+    expect_closed();
+}
+
+TEST_F(WindowRules, ADeallocatedOneGivesNothing)
+{
+    allocate(IBV_MW_TYPE_2);
+    ASSERT_TRUE(bind(range()));
+    window.reset();
+    expect_closed();
+}
+
+TEST_F(WindowRules, ATypeTwoMayCountFromZero)
+{
+    allocate(IBV_MW_TYPE_2);
+    ASSERT_TRUE(bind(range(kReadWrite | IBV_ACCESS_ZERO_BASED)));
+    expect_open();
+}
+
+TEST_F(WindowRules, ATypeTwoServesOnlyTheQpThatBoundIt)
+{
+    allocate(IBV_MW_TYPE_2);
+    ASSERT_TRUE(bind(range()));
+    Pair other = pair();
+    other.a.target = {.address = a.target.address, .rkey = a.target.rkey};
+    EXPECT_TRUE(other.a.performs({.opcode = IBV_WR_RDMA_WRITE}, IBV_WC_REM_ACCESS_ERR));
+    expect_open();
+}
+
+TEST_F(WindowRules, ABoundTypeTwoCannotBeBoundAgain)
+{
+    allocate(IBV_MW_TYPE_2);
+    ASSERT_TRUE(bind(range()));
+    EXPECT_TRUE(bind(range(), IBV_WC_MW_BIND_ERR));
+}
+
+TEST_F(WindowRules, ItMustLieInsideTheRegion)
+{
+    allocate(IBV_MW_TYPE_1);
+    ibv_mw_bind_info info = range();
+    info.length = b.memory.bytes().size();
+    EXPECT_TRUE(bind(info, IBV_WC_MW_BIND_ERR));
+}
+
+TEST_F(WindowRules, TheRegionMustAllowBinding)
+{
+    const verbs::Region region(responder.pd.get(), kPage);
+    allocate(IBV_MW_TYPE_1);
+    EXPECT_TRUE(bind({region.mr(), region.address(), kPage, kReadWrite}, IBV_WC_MW_BIND_ERR));
+}
+
+TEST_F(WindowRules, ItCannotMakeReadOnlyMemoryWritable)
+{
+    const verbs::Region region(responder.pd.get(), kPage, IBV_ACCESS_MW_BIND);
+    allocate(IBV_MW_TYPE_1);
+    EXPECT_TRUE(bind({region.mr(), region.address(), kPage, kReadWrite}, IBV_WC_MW_BIND_ERR));
+}
+
+TEST_F(WindowRules, ItKeepsItsRegionRegistered)
+{
+    allocate(IBV_MW_TYPE_1);
+    ASSERT_TRUE(bind(range()));
+    ASSERT_NE(ibv_dereg_mr(b.memory.mr()), 0);
+    expect_open();
+}
+
+TEST_F(WindowRules, APeerCannotInvalidateAnOrdinaryRegion)
+{
+    b.receive(1);
+    a.post({.opcode = IBV_WR_SEND_WITH_INV, .immediate = b.memory.rkey()});
+    EXPECT_NE(a.next().status, IBV_WC_SUCCESS);
+    Pair other = pair();
+    other.a.aim_at(b.memory);
+    EXPECT_TRUE(other.a.performs({.opcode = IBV_WR_RDMA_WRITE}));
+}
+
+TEST_F(WindowRules, ATypeOneCannotBeInvalidated)
+{
+    allocate(IBV_MW_TYPE_1);
+    ASSERT_TRUE(bind(range()));
+    b.post(invalidation(window->rkey));
+    EXPECT_NE(b.next().status, IBV_WC_SUCCESS);
+}
+
+} // namespace
+} // namespace dca::test
