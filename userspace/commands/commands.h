@@ -6,4 +6,6 @@
 
 namespace dca {
 
+std::unique_ptr<Command> make_load();
+
 } // namespace dca

@@ -12,14 +12,15 @@ namespace dca::verbs {
 
 template <auto Destroy>
 struct Deleter {
-  template <typename T>
-  void operator()(T* object) const noexcept {
-    Destroy(object);
-  }
+    template <typename T>
+    void operator()(T *object) const noexcept
+    {
+        Destroy(object);
+    }
 };
 
-// The size of a pointer. Declare handles in the order of their creation, so that each goes before
-// whatever it refers to.
+/// The size of a pointer. Declare handles in the order of their creation, so that each goes before
+/// whatever it refers to.
 template <typename T, auto Destroy>
 using Handle = std::unique_ptr<T, Deleter<Destroy>>;
 
@@ -32,20 +33,20 @@ using Srq = Handle<ibv_srq, ibv_destroy_srq>;
 using Ah = Handle<ibv_ah, ibv_destroy_ah>;
 using Qp = Handle<ibv_qp, ibv_destroy_qp>;
 
-// For calls that return null and set errno.
+/// For calls that return null and set errno.
 template <typename T>
-T* checked(T* object, const char* action) {
-  if (object == nullptr) {
-    throw std::system_error(errno, std::generic_category(), action);
-  }
-  return object;
+T *checked(T *object, const char *action)
+{
+    if (object == nullptr)
+        throw std::system_error(errno, std::generic_category(), action);
+    return object;
 }
 
-// For calls that return an error number, or a negative value with errno set.
-inline void check(int result, const char* action) {
-  if (result != 0) {
-    throw std::system_error(result < 0 ? errno : result, std::generic_category(), action);
-  }
+/// For calls that return an error number, or a negative value with errno set.
+inline void check(int result, const char *action)
+{
+    if (result != 0)
+        throw std::system_error(result < 0 ? errno : result, std::generic_category(), action);
 }
 
-}  // namespace dca::verbs
+} // namespace dca::verbs

@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0
+add_executable(workload-guest-test verification_test.cpp)
+target_link_libraries(workload-guest-test PRIVATE dca_workload GTest::gtest_main)
+
+add_executable(ring-meddler ring_meddler.cpp)
+target_link_libraries(ring-meddler PRIVATE dca_workload)
