@@ -8,7 +8,7 @@ std::vector<std::unique_ptr<Command>> make_commands()
     using Factory = std::unique_ptr<Command> (*)();
     // In the order of --help.
     const std::vector<Factory> factories{
-        make_load,
+        make_load_command,
     };
 
     std::vector<std::unique_ptr<Command>> commands;

@@ -6,6 +6,6 @@
 
 namespace dca {
 
-std::unique_ptr<Command> make_load();
+std::unique_ptr<Command> make_load_command();
 
 } // namespace dca

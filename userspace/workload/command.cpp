@@ -193,7 +193,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Command> make_load()
+std::unique_ptr<Command> make_load_command()
 {
     return std::make_unique<Load>();
 }

@@ -60,23 +60,18 @@ void go_through_phases(const Spec &spec, Crew::Shared &shared, Worker &me)
         me.reached = phase;
     };
 
-    perform(
-        Phase::open, [&] { store(me.device, session.emplace(spec).device()); });
-    perform(
-        Phase::create, [&] { session->create_qps(on_qp); });
+    perform(Phase::open, [&] { store(me.device, session.emplace(spec).device()); });
+    perform(Phase::create, [&] { session->create_qps(on_qp); });
     perform(Phase::connect, [&] { session->connect_qps(on_qp); });
-    perform(
-        Phase::traffic,
-        [&] {
-            session->drive([&] {
-                unless_dismissed();
-                me.progress.store(session->totals().messages, std::memory_order_relaxed);
-                return !shared.traffic_ended;
-            });
-            me.totals = session->totals();
+    perform(Phase::traffic, [&] {
+        session->drive([&] {
+            unless_dismissed();
+            me.progress.store(session->totals().messages, std::memory_order_relaxed);
+            return !shared.traffic_ended;
         });
-    perform(
-        Phase::flush, [&] { me.flushed = session->flush(); });
+        me.totals = session->totals();
+    });
+    perform(Phase::flush, [&] { me.flushed = session->flush(); });
     perform(Phase::finish, [&] { session->finish(); });
 }
 

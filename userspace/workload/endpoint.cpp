@@ -19,7 +19,7 @@ namespace {
 constexpr size_t batch_size = 64;
 // Empty polls before going to sleep on the completion channel.
 constexpr int spins = 256;
-constexpr uint32_t qps_per_memory_check = 256;
+constexpr uint32_t slots_per_memory_check = 32768;
 constexpr uint32_t psn_mask = 0xffffff;
 
 // Both ends can work out a QP's first PSN.
@@ -71,7 +71,7 @@ Endpoint::CompletionQueue Endpoint::create_cq(uint32_t entries)
 ibv_qp *Endpoint::add_qp()
 {
     const uint32_t index = size();
-    if (index % qps_per_memory_check == 0)
+    if (index % std::max(slots_per_memory_check / shape_.depth, 1U) == 0)
         check_free_memory(0);
     try {
         qps_.push_back(verbs::create_qp(pd(), {.type = shape_.datagram ? IBV_QPT_UD : IBV_QPT_RC,

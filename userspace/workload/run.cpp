@@ -47,26 +47,22 @@ Duration Run::complete(Phase phase, const std::function<void(Duration)> &meanwhi
 
 Duration Run::set_up(Phase phase, Progress::Step step)
 {
-    return complete(
-        phase,
-        [&](Duration elapsed) {
-            if (hooks_.interrupted())
-                throw Error("interrupted");
-            hooks_.show({step, progress(), elapsed});
-        });
+    return complete(phase, [&](Duration elapsed) {
+        if (hooks_.interrupted())
+            throw Error("interrupted");
+        hooks_.show({step, progress(), elapsed});
+    });
 }
 
 Duration Run::run_traffic(std::vector<int64_t> &memory_samples)
 {
-    return complete(
-        Phase::traffic,
-        [&](Duration elapsed) {
-            if (hooks_.interrupted())
-                crew_.end_traffic();
-            if (spec_.measure_memory)
-                memory_samples.push_back(read_system_memory().used);
-            hooks_.show({Progress::Step::sending, progress(), elapsed});
-        });
+    return complete(Phase::traffic, [&](Duration elapsed) {
+        if (hooks_.interrupted())
+            crew_.end_traffic();
+        if (spec_.measure_memory)
+            memory_samples.push_back(read_system_memory().used);
+        hooks_.show({Progress::Step::sending, progress(), elapsed});
+    });
 }
 
 // Rings age, and the kernel frees much only after a grace period, so the figure falls for a while.
