@@ -1,0 +1,7 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# One round of the stress run.
+# timeout: 240
+# tags: core
+
+exec "$(dirname "$0")/../stress.sh" 15 1
