@@ -18,30 +18,18 @@ namespace {
 
 constexpr const char *program = "rdma-dca-stat";
 
-Spec describe_globals(Globals &globals)
-{
-    Spec spec;
-    spec.flag("-j,--json", "Print JSON", globals.json);
-    spec.option("-d,--device", "DEVICE", "Only this RDMA device", globals.device);
-    spec.custom("-p,--pid", "PID", "Only this process, or 'kernel'", [&](const std::string &word) {
-        parse_into(word == "kernel" ? "0" : word, globals.pid);
-    });
-    spec.option("--debugfs", "DIR", "Read this debugfs mount, or a copy of one", globals.debugfs);
-    spec.option("--from", "FILE", "Read this bundle instead of this machine", globals.from);
-    spec.examples = {{"", "devices, pools and the memory saved"},
-                     {"qp --help", "a command's own options and examples"}};
-    return spec;
-}
-
 void take_value(const Option &option, const std::string &word)
 {
     const auto &choices = option.choices;
+    const auto choice = std::find_if(choices.begin(), choices.end(), [&](const std::string &known) {
+        return equal_ignoring_case(known, word);
+    });
     try {
-        if (!choices.empty() && std::find(choices.begin(), choices.end(), word) == choices.end())
+        if (!choices.empty() && choice == choices.end())
             throw UsageError(fmt::format("'{}' is not one of {}", word, join(choices, ", ")));
         if (word.empty() && option.arity != Option::Arity::rest)
             throw UsageError("the value is empty");
-        option.take(word);
+        option.take(choices.empty() ? word : *choice);
     } catch (const UsageError &error) {
         throw UsageError(fmt::format("{}: {}", split(option.names, ',').back(), error.what()),
                          error.mend());
@@ -51,18 +39,17 @@ void take_value(const Option &option, const std::string &word)
 void add_option(CLI::App &app, const Option &option)
 {
     if (option.arity == Option::Arity::none) {
-        app.add_flag_callback(option.names, [option] { option.take(""); }, option.help);
+        app.add_flag_callback(
+            option.names, [option] { option.take(""); }, option.help);
         return;
     }
 
-    const std::string help =
-        option.choices.empty() ? option.help : option.help + ": " + join(option.choices, ", ");
     const auto take_all = [option](const CLI::results_t &words) {
         for (const std::string &word : words)
             take_value(option, word);
         return true;
     };
-    CLI::Option *added = app.add_option(option.names, take_all, help);
+    CLI::Option *added = app.add_option(option.names, take_all, option.full_help());
     added->type_name(option.names.starts_with('-') ? option.value_name : "");
     added->required(option.required);
     if (option.arity == Option::Arity::list)
@@ -94,8 +81,9 @@ std::vector<std::string> take_rest(std::vector<std::string> &arguments)
 
 void give_rest(const Spec &spec, const std::vector<std::string> &rest)
 {
-    const auto option = std::find_if(spec.options.begin(), spec.options.end(),
-                                     [](const Option &o) { return o.arity == Option::Arity::rest; });
+    const auto option = std::find_if(spec.options.begin(), spec.options.end(), [](const Option &o) {
+        return o.arity == Option::Arity::rest;
+    });
     for (const std::string &word : rest) {
         if (option == spec.options.end())
             throw UsageError(fmt::format("{} takes nothing after '--'", spec.name));
@@ -105,10 +93,9 @@ void give_rest(const Spec &spec, const std::vector<std::string> &rest)
 
 ExitStatus parse_and_run(std::vector<std::string> arguments)
 {
-    CLI::App app("Shows, traces and exercises RDMA devices with dynamic context attachment.",
-                 program);
     Globals globals;
     const Spec global_spec = describe_globals(globals);
+    CLI::App app(global_spec.summary, program);
     app.set_version_flag("-V,--version", fmt::format("{} {}", program, DCA_VERSION));
     app.require_subcommand(0, 1);
     app.get_formatter()->label("SUBCOMMAND", "COMMAND");
@@ -145,7 +132,8 @@ ExitStatus parse_and_run(std::vector<std::string> arguments)
     const Spec &spec = specs.at(chosen);
     give_rest(spec, rest);
     if (!globals.from.empty() && !spec.reads_bundles)
-        throw UsageError(fmt::format("{} works on this machine only, not --from a bundle", spec.name));
+        throw UsageError(
+            fmt::format("{} works on this machine only, not --from a bundle", spec.name));
     if (!globals.from.empty() && !globals.debugfs.empty())
         throw UsageError("--from and --debugfs both say what to read", "Give one of them.");
     return commands[chosen]->run(globals);

@@ -1,7 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/spec.h"
 
+#include "util/text.h"
+
 namespace dca {
+
+std::string Option::full_help() const
+{
+    return choices.empty() ? help : help + ": " + join(choices, ", ");
+}
 
 Option &Spec::custom(std::string names, std::string value_name, std::string help, Take take)
 {

@@ -32,12 +32,14 @@ inline void parse_into(const std::string &word, std::chrono::nanoseconds &target
     target = parse_duration(word);
 }
 
-template <std::integral T> void parse_into(const std::string &word, T &target)
+template <std::integral T>
+void parse_into(const std::string &word, T &target)
 {
     target = static_cast<T>(parse_count(word, 0, std::numeric_limits<T>::max()));
 }
 
-template <typename T> void parse_into(const std::string &word, std::optional<T> &target)
+template <typename T>
+void parse_into(const std::string &word, std::optional<T> &target)
 {
     parse_into(word, target.emplace());
 }
@@ -52,6 +54,9 @@ struct Option {
     std::function<void(const std::string &)> take; ///< called with each value
     std::vector<std::string> choices;              ///< if not empty, all that is accepted
     bool required = false;
+
+    /// With the choices.
+    [[nodiscard]] std::string full_help() const;
 };
 
 struct Example {

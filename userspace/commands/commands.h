@@ -6,6 +6,17 @@
 
 namespace dca {
 
+std::unique_ptr<Command> make_summary_command();
+std::unique_ptr<Command> make_pool_command();
+std::unique_ptr<Command> make_qp_command();
+std::unique_ptr<Command> make_mem_command();
+std::unique_ptr<Command> make_stats_command();
+std::unique_ptr<Command> make_counters_command();
+std::unique_ptr<Command> make_top_command();
+std::unique_ptr<Command> make_trace_command();
 std::unique_ptr<Command> make_load_command();
+std::unique_ptr<Command> make_metrics_command();
+std::unique_ptr<Command> make_doctor_command();
+std::unique_ptr<Command> make_bundle_command();
 
 } // namespace dca

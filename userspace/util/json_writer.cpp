@@ -72,4 +72,12 @@ void JsonWriter::literal(std::string_view text)
     needs_comma_ = true;
 }
 
+std::string to_json(const std::function<void(JsonWriter &)> &members)
+{
+    std::string text;
+    JsonWriter json([&](std::string_view part) { text += part; });
+    json.object([&] { members(json); });
+    return text;
+}
+
 } // namespace dca

@@ -22,14 +22,16 @@ public:
 
     explicit JsonWriter(Sink sink = write_out) : sink_(std::move(sink)) {}
 
-    template <std::invocable Members> void object(const Members &members)
+    template <std::invocable Members>
+    void object(const Members &members)
     {
         open('{');
         members();
         close('}');
     }
 
-    template <std::invocable Items> void array(const Items &items)
+    template <std::invocable Items>
+    void array(const Items &items)
     {
         open('[');
         items();
@@ -38,9 +40,20 @@ public:
 
     JsonWriter &key(std::string_view name);
 
-    template <typename T> void field(std::string_view name, const T &content)
+    template <typename T>
+    void field(std::string_view name, const T &content)
     {
         key(name).value(content);
+    }
+
+    /// The member `name`: an array with one object for each of `items`.
+    template <typename Items, typename Members>
+    void objects(std::string_view name, const Items &items, const Members &members)
+    {
+        key(name).array([&] {
+            for (const auto &item : items)
+                object([&] { members(item); });
+        });
     }
 
     void null() { literal("null"); }
@@ -49,7 +62,8 @@ public:
     /// Null unless finite.
     void value(double number);
 
-    template <std::integral T> void value(T number)
+    template <std::integral T>
+    void value(T number)
     {
         if constexpr (std::same_as<T, bool>)
             literal(number ? "true" : "false");
@@ -57,7 +71,8 @@ public:
             literal(std::to_string(number));
     }
 
-    template <typename T> void value(const std::optional<T> &content)
+    template <typename T>
+    void value(const std::optional<T> &content)
     {
         if (content)
             value(*content);
@@ -77,5 +92,8 @@ private:
     unsigned depth_ = 0;
     bool needs_comma_ = false;
 };
+
+/// One object as a string.
+std::string to_json(const std::function<void(JsonWriter &)> &members);
 
 } // namespace dca

@@ -65,6 +65,11 @@ uint64_t parse_count(std::string_view text, uint64_t min, uint64_t max)
     return *value;
 }
 
+uint32_t parse_qpn(std::string_view text)
+{
+    return static_cast<uint32_t>(parse_count(text, 0, max_qpn));
+}
+
 double parse_real(std::string_view text)
 {
     std::string_view rest = text;
@@ -76,10 +81,17 @@ double parse_real(std::string_view text)
 
 uint64_t parse_size(std::string_view text)
 {
-    static constexpr std::array<Unit, 11> units{{{"", 1}, {"B", 1},
-        {"k", 0x1p10}, {"kB", 0x1p10}, {"KiB", 0x1p10},
-        {"M", 0x1p20}, {"MB", 0x1p20}, {"MiB", 0x1p20},
-        {"G", 0x1p30}, {"GB", 0x1p30}, {"GiB", 0x1p30}}};
+    static constexpr std::array<Unit, 11> units{{{"", 1},
+                                                 {"B", 1},
+                                                 {"k", 0x1p10},
+                                                 {"kB", 0x1p10},
+                                                 {"KiB", 0x1p10},
+                                                 {"M", 0x1p20},
+                                                 {"MB", 0x1p20},
+                                                 {"MiB", 0x1p20},
+                                                 {"G", 0x1p30},
+                                                 {"GB", 0x1p30},
+                                                 {"GiB", 0x1p30}}};
 
     if (const std::optional<uint64_t> bytes = to_number(text))
         return *bytes;
@@ -91,8 +103,14 @@ uint64_t parse_size(std::string_view text)
 
 std::chrono::nanoseconds parse_duration(std::string_view text)
 {
-    static constexpr std::array<Unit, 8> units{{{"", 1e9}, {"ns", 1}, {"us", 1e3}, {"ms", 1e6},
-        {"s", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}}};
+    static constexpr std::array<Unit, 8> units{{{"", 1e9},
+                                                {"ns", 1},
+                                                {"us", 1e3},
+                                                {"ms", 1e6},
+                                                {"s", 1e9},
+                                                {"m", 60e9},
+                                                {"min", 60e9},
+                                                {"h", 3600e9}}};
 
     const std::optional<double> nanoseconds = to_quantity(text, units);
     if (!nanoseconds)
@@ -109,7 +127,8 @@ std::string format_size(double bytes)
 
 std::string format_duration(std::chrono::nanoseconds duration)
 {
-    static constexpr std::array<Unit, 4> units{{{" ns", 1}, {" us", 1e3}, {" ms", 1e6}, {" s", 1e9}}};
+    static constexpr std::array<Unit, 4> units{
+        {{" ns", 1}, {" us", 1e3}, {" ms", 1e6}, {" s", 1e9}}};
     return format_scaled(static_cast<double>(duration.count()), units);
 }
 

@@ -12,8 +12,11 @@ namespace dca {
 constexpr uint64_t kilobyte = 1024;
 constexpr uint64_t megabyte = 1024 * kilobyte;
 
+constexpr uint32_t max_qpn = 0xffffff;
+
 // The parsers throw UsageError.
 uint64_t parse_count(std::string_view text, uint64_t min, uint64_t max);
+uint32_t parse_qpn(std::string_view text);
 double parse_real(std::string_view text);
 /// "4096", "64k", "1.5MB", "2GiB"
 uint64_t parse_size(std::string_view text);

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "support.h"
+
+#include "sources/bundle.h"
+#include "util/limits.h"
+
+#include <fmt/core.h>
+
+namespace dca {
+namespace {
+
+using Bundle = ToolTest;
+
+/// A member of a tar archive, whose header may claim any size.
+std::string tar_member(const std::string &name, const std::string &content, uint64_t size)
+{
+    std::string header(512, '\0');
+    const auto put = [&](size_t at, const std::string &text) {
+        header.replace(at, text.size(), text);
+    };
+    put(0, name);
+    put(124, fmt::format("{:011o}", size));
+    put(148, "        0");
+    unsigned sum = 0;
+    for (const char c : header)
+        sum += static_cast<unsigned char>(c);
+    put(148, fmt::format("{:06o}", sum) + '\0');
+    return header + content + std::string(-content.size() % 512, '\0');
+}
+
+std::string tar_of(const Files &files)
+{
+    std::string archive;
+    for (const auto &[name, content] : files)
+        archive += tar_member(name, content, content.size());
+    return archive + std::string(1024, '\0');
+}
+
+TEST_F(Bundle, ReadsBackAsItsSourceDid)
+{
+    ASSERT_EQ(run({"bundle", path("b")}).status, 0);
+    EXPECT_EQ(std::filesystem::status(path("b")).permissions(), std::filesystem::perms(0600));
+    for (const char *command : {"summary", "pool", "qp", "mem", "stats", "metrics"})
+        EXPECT_EQ(run_tool({command, "--from", path("b")}).out, run({command}).out) << command;
+    EXPECT_TRUE(contains(run_tool({"top", "--from", path("b")}).out, "ib_send_bw"));
+    EXPECT_TRUE(fails(run_tool({"trace", "--from", path("b")}), 1, "has no trace"));
+}
+
+TEST_F(Bundle, KeepsAFileThatTheToolCannotParse)
+{
+    write(dca0 + "dca/pool", "nonsense\n");
+    ASSERT_EQ(run({"bundle", path("b")}).status, 0);
+    EXPECT_EQ(unpack_bundle(read("b"), "b").at(dca0 + "dca/pool"), "nonsense\n");
+    EXPECT_TRUE(
+        fails(run_tool({"pool", "--from", path("b")}), 1, "b:debugfs/rdma_dca/dca0/dca/pool:1:"));
+}
+
+TEST_F(Bundle, NetlinksPartSurvives)
+{
+    Model model;
+    model.devices.push_back(
+        {.name = "rxe0",
+         .driver = "rdma_rxe",
+         .ports = {{1, "ACTIVE", "eth0", {{"sent_pkts", UINT64_MAX}}}},
+         .resources = {{"qp", 1}},
+         .qps = {{.qpn = 17, .pid = 9, .type = "RC", .verbs_state = "RTS", .peer_qpn = 18}}});
+    model.commands[9] = "app";
+    model.debugfs_gap = {"no permission"};
+    write("b", pack_bundle({{bundle_paths::devices, save_devices(model)}}));
+
+    const Result qps = run_tool({"qp", "--wide", "--from", path("b")});
+    EXPECT_EQ(qps.out, "Device  QPN  PID  Command  Type  Verbs  Peer\nrxe0     17    9  app      "
+                       "RC    RTS      18\n");
+    EXPECT_TRUE(contains(qps.err, "when the bundle was made: no permission"));
+    EXPECT_TRUE(contains(run_tool({"counters", "--from", path("b")}).out,
+                         "sent_pkts  18446744073709551615"));
+    EXPECT_EQ(run_tool({"stats", "-j", "--from", path("b")}).rows("stats").at(0).number("current"),
+              1U);
+}
+
+TEST_F(Bundle, WhatIsNotAWholeBundleIsRefused)
+{
+    const std::string manifest = R"({"format":"rdma-dca-bundle","version":1})";
+    ASSERT_EQ(run({"bundle", path("b")}).status, 0);
+    const std::string whole = read("b");
+    std::string flipped = whole;
+    flipped[flipped.size() - 6] ^= 1;
+
+    for (const auto &[bytes, message] : std::vector<std::pair<std::string, std::string>>{
+             {"", "bundle"},
+             {"hello", "is not a bundle"},
+             {whole.substr(0, whole.size() / 2), "cut short"},
+             {flipped, "damaged"},
+             {tar_of({{"readme", "x"}}), "no manifest.json"},
+             {tar_of({{"manifest.json", replaced(manifest, "1", "2")}}),
+              "version 2, and this tool reads version 1"},
+             {tar_of({{"manifest.json", "{"}}), "not valid JSON"},
+             {tar_of({{"manifest.json", std::string(100'000, '[')}}), "nested too deeply"},
+             {tar_of(
+                  {{"manifest.json", manifest}, {"devices.json", R"({"devices":[{"name":5}]})"}}),
+              "'name' is not a string"},
+             {tar_member("big", "", limits::file_size + 1), "big is larger than the limit"},
+             {tar_member("short", "x", 4096), "cut short"},
+         }) {
+        write("b", bytes);
+        EXPECT_TRUE(fails(run_tool({"--from", path("b")}), 1, message));
+    }
+}
+
+TEST_F(Bundle, AFailureLeavesTheOldFile)
+{
+    write("b", "old");
+    std::filesystem::remove_all(path("debugfs"));
+    write("debugfs/other", "");
+    EXPECT_EQ(run({"bundle", path("b")}).status, 1);
+    EXPECT_EQ(read("b"), "old");
+}
+
+} // namespace
+} // namespace dca

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+// The facts that `doctor` judges. Gathering them changes nothing and sends no packet.
+#pragma once
+
+#include "cli/globals.h"
+#include "model/model.h"
+
+#include <set>
+
+namespace dca {
+
+struct Gid {
+    uint32_t index = 0;
+    std::string address; ///< as inet_ntop() writes it; IPv4 is not mapped
+    std::string netdev;  ///< the port's, or a VLAN on it
+};
+
+struct Netdev {
+    uint64_t mtu = 0;
+    std::set<std::string> addresses;
+};
+
+/// What libibverbs makes of a device.
+struct VerbsView {
+    bool listed = false;
+    std::string open_error; ///< empty if it opened
+    bool ethernet = false;
+    uint64_t active_mtu = 0;
+    std::vector<Gid> gids;
+};
+
+/// A process's use of something, and its limit.
+struct Allowance {
+    Figure used;
+    Figure limit;
+};
+
+struct ProcessLimits {
+    Pid pid = 0;
+    std::string command;
+    bool self = false; ///< The tool itself, whose limits a program started here would get too.
+    Allowance locked_bytes, descriptors, mappings;
+};
+
+struct Host {
+    Model model; ///< every device and process, whatever the options
+    bool module_loaded = false;
+    bool uverbs_loaded = false;
+    std::map<std::string, VerbsView> verbs; ///< by device
+    std::set<std::string> without_node;     ///< devices whose /dev/infiniband/uverbsN is missing
+    std::map<std::string, Netdev> netdevs;  ///< of this network namespace
+    std::vector<ProcessLimits> processes;
+    std::optional<std::string> nft_ruleset; ///< JSON; empty if there is no nftables
+    std::optional<Gap> firewall_gap;        ///< why some rules could not be read
+};
+
+Host gather_host(const Globals &globals);
+
+} // namespace dca

@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "sources/bundle.h"
+#include "sources/saved_json.h"
+#include "util/error.h"
+#include "util/json_writer.h"
+#include "util/limits.h"
+#include "util/owned.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <sys/utsname.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include <cerrno>
+#include <ctime>
+
+namespace dca {
+namespace {
+
+constexpr std::string_view format_name = "rdma-dca-bundle";
+constexpr const char *make_one = "'rdma-dca-stat bundle FILE' makes one.";
+
+/// Counts a bundle's files against the limits, before any room is made for them.
+class Budget {
+public:
+    explicit Budget(std::string name) : name_(std::move(name)) {}
+
+    void spend(const std::string &path, uint64_t size)
+    {
+        if (size > limits::file_size)
+            throw Error(fmt::format("{}: {} is larger than the limit of {} MB", name_, path,
+                                    limits::file_size / megabyte));
+        bytes_ += size + path.size();
+        if (++files_ > limits::bundle_files || bytes_ > limits::bundle_size)
+            throw Error(fmt::format("{} holds more than the limit of {} files or {} MB", name_,
+                                    limits::bundle_files, limits::bundle_size / megabyte));
+    }
+
+private:
+    std::string name_;
+    uint64_t files_ = 0;
+    uint64_t bytes_ = 0;
+};
+
+/// Feeds libarchive, whose own gzip filter would not notice a wrong checksum.
+class Gunzip {
+public:
+    explicit Gunzip(std::string_view packed) : buffer_(64 * kilobyte)
+    {
+        constexpr int gzip_window_bits = MAX_WBITS + 16;
+        stream_.next_in = reinterpret_cast<const Bytef *>(packed.data());
+        stream_.avail_in = static_cast<uInt>(packed.size());
+        status_ = inflateInit2(&stream_, gzip_window_bits);
+    }
+    ~Gunzip() { inflateEnd(&stream_); }
+    Gunzip(const Gunzip &) = delete;
+    Gunzip &operator=(const Gunzip &) = delete;
+
+    static la_ssize_t read(archive *handle, void *self, const void **bytes)
+    {
+        Gunzip &gunzip = *static_cast<Gunzip *>(self);
+        const la_ssize_t size = gunzip.inflate_some();
+        if (size < 0)
+            archive_set_error(handle, EILSEQ, "the compressed data is not valid");
+        *bytes = gunzip.buffer_.data();
+        return size;
+    }
+
+    /// Reads on from the end of the archive to the checksum.
+    bool verify()
+    {
+        while (inflate_some() > 0) {
+        }
+        return status_ == Z_STREAM_END;
+    }
+
+private:
+    la_ssize_t inflate_some()
+    {
+        stream_.next_out = buffer_.data();
+        stream_.avail_out = static_cast<uInt>(buffer_.size());
+        if (status_ == Z_OK) // The margin is for tar's headers.
+            status_ = stream_.total_out < 2 * limits::bundle_size ? inflate(&stream_, Z_NO_FLUSH)
+                                                                  : Z_DATA_ERROR;
+        if (status_ != Z_OK && status_ != Z_STREAM_END)
+            return -1;
+        return static_cast<la_ssize_t>(buffer_.size() - stream_.avail_out);
+    }
+
+    z_stream stream_{};
+    std::vector<Bytef> buffer_;
+    int status_;
+};
+
+const char *error_of(archive *handle)
+{
+    const char *text = archive_error_string(handle);
+    return text != nullptr ? text : "the data is not valid";
+}
+
+std::string make_manifest(std::time_t now)
+{
+    utsname system{};
+    uname(&system);
+    return to_json([&](JsonWriter &json) {
+        json.field("format", format_name);
+        json.field("version", bundle_version);
+        json.field("tool_version", DCA_VERSION);
+        json.field("created_unix_time", now);
+        json.field("kernel", system.release);
+        json.field("machine", system.machine);
+    });
+}
+
+void check_manifest(const Files &files, const std::string &name)
+{
+    const auto manifest = files.find(bundle_paths::manifest);
+    if (manifest == files.end())
+        throw Error(fmt::format("{} is not a bundle: it has no {}", name, bundle_paths::manifest),
+                    make_one);
+
+    const SavedJson json(manifest->second, name + ':' + bundle_paths::manifest);
+    if (json.text("format") != format_name)
+        throw Error(fmt::format("{} is not a bundle: its manifest is of another kind", name),
+                    make_one);
+    if (const uint64_t version = json.number("version"); version != bundle_version)
+        throw Error(fmt::format("{} is a bundle of version {}, and this tool reads version {}",
+                                name, version, bundle_version),
+                    "Read it with a newer rdma-dca-stat.");
+}
+
+la_ssize_t append_to_string(archive * /*unused*/, void *target, const void *bytes, size_t size)
+{
+    static_cast<std::string *>(target)->append(static_cast<const char *>(bytes), size);
+    return static_cast<la_ssize_t>(size);
+}
+
+} // namespace
+
+std::string pack_bundle(Files files)
+{
+    const std::time_t now = std::time(nullptr);
+    files[bundle_paths::manifest] = make_manifest(now);
+
+    std::string packed;
+    const Owned<archive, archive_write_free> writer(archive_write_new());
+    const auto check = [&](la_ssize_t result) {
+        if (result < 0)
+            throw Error(fmt::format("cannot pack the bundle: {}", error_of(writer.get())));
+    };
+    check(archive_write_set_format_gnutar(writer.get()));
+    check(archive_write_add_filter_gzip(writer.get()));
+    check(archive_write_set_bytes_in_last_block(writer.get(), 1));
+    check(archive_write_open(writer.get(), &packed, nullptr, append_to_string, nullptr));
+
+    Budget budget("the bundle");
+    for (const auto &[path, content] : files) {
+        budget.spend(path, content.size());
+        const Owned<archive_entry, archive_entry_free> entry(archive_entry_new());
+        archive_entry_set_pathname(entry.get(), path.c_str());
+        archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
+        archive_entry_set_mtime(entry.get(), now, 0);
+        archive_entry_set_size(entry.get(), static_cast<la_int64_t>(content.size()));
+        check(archive_write_header(writer.get(), entry.get()));
+        check(archive_write_data(writer.get(), content.data(), content.size()));
+    }
+    check(archive_write_close(writer.get()));
+    return packed;
+}
+
+Files unpack_bundle(std::string_view archive_bytes, const std::string &name)
+{
+    const bool zipped = archive_bytes.starts_with("\x1f\x8b");
+    Gunzip gunzip(archive_bytes);
+    const Owned<archive, archive_read_free> reader(archive_read_new());
+    archive_read_support_format_tar(reader.get());
+    const int opened =
+        zipped ? archive_read_open(reader.get(), &gunzip, nullptr, Gunzip::read, nullptr)
+               : archive_read_open_memory(reader.get(), archive_bytes.data(), archive_bytes.size());
+    if (opened != ARCHIVE_OK && !zipped)
+        throw Error(fmt::format("{} is not a bundle", name), make_one);
+
+    const auto damaged = [&] {
+        return Error(fmt::format("{} is damaged or cut short: {}", name, error_of(reader.get())));
+    };
+    if (opened != ARCHIVE_OK)
+        throw damaged();
+
+    Files files;
+    Budget budget(name);
+    archive_entry *entry = nullptr;
+    for (int result = 0;
+         (result = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
+        if (result < ARCHIVE_WARN || result == ARCHIVE_RETRY ||
+            archive_entry_pathname(entry) == nullptr)
+            throw damaged();
+        std::string path = archive_entry_pathname(entry);
+        if (path.starts_with("./")) // Someone unpacked it and packed it again.
+            path.erase(0, 2);
+        const la_int64_t size = archive_entry_size(entry);
+        budget.spend(path, static_cast<uint64_t>(size));
+        if (archive_entry_filetype(entry) != AE_IFREG)
+            continue;
+
+        std::string &content = files[path];
+        content.resize(static_cast<size_t>(size));
+        if (archive_read_data(reader.get(), content.data(), content.size()) != size)
+            throw damaged();
+    }
+    if (zipped && !gunzip.verify())
+        throw damaged();
+    check_manifest(files, name);
+    return files;
+}
+
+} // namespace dca

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "sources/line_reader.h"
+
+#include "util/limits.h"
+#include "util/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace dca {
+namespace {
+
+constexpr size_t chunk_size = 64 * kilobyte;
+constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
+constexpr std::string_view no_break_space = "\xc2\xa0"; // What a web page or mail makes of padding.
+
+} // namespace
+
+LineReader::LineReader(std::string name, Fill fill) : name_(std::move(name)), fill_(std::move(fill))
+{
+}
+
+LineReader::LineReader(std::string name, std::string_view text)
+    : LineReader(std::move(name), [text](std::span<char> buffer) mutable {
+          const size_t size = text.copy(buffer.data(), buffer.size());
+          text.remove_prefix(size);
+          return size;
+      })
+{
+}
+
+std::string LineReader::locate(std::string_view cause) const
+{
+    return fmt::format("{}:{}: {}", name_, std::max<uint64_t>(line_, 1), cause);
+}
+
+void LineReader::fail(std::string_view cause, std::string mend) const
+{
+    throw ParseError(locate(cause), std::move(mend));
+}
+
+std::optional<std::string_view> LineReader::next()
+{
+    for (;;) {
+        const std::string_view rest = std::string_view(text_).substr(position_);
+        const size_t end = rest.find('\n');
+        if (end == std::string_view::npos && rest.size() <= limits::line_length && refill())
+            continue;
+        if (position_ == text_.size())
+            return std::nullopt;
+
+        std::string_view line = rest.substr(0, end);
+        position_ = std::min(position_ + line.size() + 1, text_.size());
+        line_++;
+        if (line.find('\0') != std::string_view::npos)
+            fail("this is binary data, not text",
+                 "Unpack a compressed file first; read a trace.dat through 'trace-cmd report'.");
+        if (line.size() > limits::line_length)
+            fail(fmt::format("the line is longer than the limit of {} bytes", limits::line_length));
+
+        if (line.starts_with(utf8_mark))
+            line.remove_prefix(utf8_mark.size());
+        line = trim(line);
+        if (!line.empty())
+            return line;
+    }
+}
+
+/// False once the input has ended, and then the text has not moved.
+bool LineReader::refill()
+{
+    if (ended_)
+        return false;
+
+    const size_t kept = raw_.size();
+    raw_.resize(kept + chunk_size);
+    const size_t size = fill_({raw_.data() + kept, chunk_size});
+    raw_.resize(kept + size);
+    ended_ = size == 0;
+
+    if (!started_) {
+        if (raw_.size() < 2 && !ended_)
+            return true;
+        detect_encoding();
+    }
+    text_.erase(0, position_);
+    position_ = 0;
+    const size_t from = text_.size();
+    decode();
+    normalise(from);
+    return true;
+}
+
+void LineReader::detect_encoding()
+{
+    started_ = true;
+    if (!raw_.starts_with("\xff\xfe") && !raw_.starts_with("\xfe\xff"))
+        return;
+
+    auto *converter = iconv_open("UTF-8", "UTF-16");
+    if (reinterpret_cast<intptr_t>(converter) == -1)
+        fail("this system cannot read UTF-16", "Save the file as UTF-8.");
+    utf16_.reset(converter);
+}
+
+void LineReader::decode()
+{
+    if (!utf16_) {
+        text_ += raw_;
+        raw_.clear();
+        return;
+    }
+
+    char *in = raw_.data();
+    size_t in_left = raw_.size();
+    size_t out_left = 2 * in_left;
+    text_.resize(text_.size() + out_left);
+    char *out = text_.data() + text_.size() - out_left;
+    const bool stopped = iconv(utf16_.get(), &in, &in_left, &out, &out_left) == SIZE_MAX;
+    // EINVAL is half a character, which the next chunk may complete.
+    if (stopped && (errno != EINVAL || ended_))
+        fail("the text after this line is not valid UTF-16");
+    text_.resize(text_.size() - out_left);
+    raw_.erase(0, raw_.size() - in_left);
+}
+
+void LineReader::normalise(size_t from)
+{
+    // Start a byte early, where half of a no-break space may have been left.
+    if (!after_return_ && text_.find('\r', from) == std::string::npos &&
+        text_.find(no_break_space, from - std::min<size_t>(from, 1)) == std::string::npos)
+        return;
+
+    size_t end = from;
+    for (size_t at = from; at < text_.size(); at++) {
+        const char c = text_[at];
+        if (c == no_break_space[1] && end > 0 && text_[end - 1] == no_break_space[0])
+            text_[end - 1] = ' ';
+        else if (c != '\n' || !after_return_)
+            text_[end++] = c == '\r' ? '\n' : c;
+        after_return_ = c == '\r';
+    }
+    text_.resize(end);
+}
+
+} // namespace dca

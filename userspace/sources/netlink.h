@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+// What RDMA netlink knows of every device, whatever its driver. It needs no privilege.
+#pragma once
+
+#include "model/model.h"
+
+#include <functional>
+#include <memory>
+
+struct nl_sock;
+
+namespace dca {
+
+/// Failures are thrown as SystemError; a device that goes away meanwhile just has nothing to list.
+class Netlink {
+public:
+    Netlink();
+
+    /// With their ports, resource counts, driver and bus address.
+    std::vector<Device> devices(bool port_counters);
+    /// Sorted by QPN. Their PIDs are those of processes, where the kernel gives threads.
+    std::vector<Qp> qps(uint32_t device);
+    /// The processes that have the device open.
+    std::vector<Pid> users(uint32_t device);
+
+    using Details = std::vector<std::pair<std::string, std::string>>;
+    /// What `rdma res show qp -dd` adds for one QP.
+    Details qp_details(uint32_t device, uint32_t qpn);
+
+    class Attributes;
+
+private:
+    struct Key {
+        int type;
+        uint32_t value;
+    };
+
+    void request(int command, int flags, const std::vector<Key> &keys,
+                 const std::function<void(const Attributes &)> &handle);
+    void read_ports(Device &device, bool counters);
+    Pid process_of(const Attributes &resource);
+
+    std::unique_ptr<nl_sock, void (*)(nl_sock *)> socket_;
+    std::map<Pid, Pid> processes_; ///< by thread
+};
+
+} // namespace dca

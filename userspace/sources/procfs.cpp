@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "sources/procfs.h"
+
+#include "util/error.h"
+#include "util/file.h"
+#include "util/owned.h"
+#include "util/text.h"
+
+#include <fmt/core.h>
+#include <linux/capability.h>
+#include <mntent.h>
+
+#include <algorithm>
+#include <array>
+
+namespace dca {
+namespace {
+
+std::optional<std::string> read_process_file(Pid pid, std::string_view file)
+{
+    return read_attribute(fmt::format("/proc/{}/{}", pid, file));
+}
+
+/// The first word after `label`, which starts a line; empty if there is none.
+std::string word_after(Pid pid, std::string_view file, std::string_view label)
+{
+    const std::string text = read_process_file(pid, file).value_or("");
+    for (std::string_view line : split(text, '\n')) {
+        if (line.starts_with(label)) {
+            line.remove_prefix(label.size());
+            return std::string(take_word(line));
+        }
+    }
+    return {};
+}
+
+} // namespace
+
+std::optional<std::string> process_command(Pid pid)
+{
+    return read_process_file(pid, "comm");
+}
+
+Figure process_status(Pid pid, std::string_view field)
+{
+    return to_number(word_after(pid, "status", std::string(field) + ':'));
+}
+
+Figure process_limit(Pid pid, std::string_view row)
+{
+    const std::string limit = word_after(pid, "limits", row);
+    return limit == "unlimited" ? UINT64_MAX : to_number(limit);
+}
+
+Figure process_descriptors(Pid pid)
+{
+    try {
+        return list_directory(fmt::format("/proc/{}/fd", pid)).size();
+    } catch (const SystemError &) {
+        return std::nullopt;
+    }
+}
+
+Figure process_mappings(Pid pid)
+{
+    const std::optional<std::string> maps = read_process_file(pid, "maps");
+    if (!maps)
+        return std::nullopt;
+    return std::count(maps->begin(), maps->end(), '\n') + 1;
+}
+
+bool process_locks_freely(Pid pid)
+{
+    const uint64_t capabilities =
+        to_number("0x" + word_after(pid, "status", "CapEff:")).value_or(0);
+    return (capabilities >> CAP_IPC_LOCK & 1) != 0;
+}
+
+std::string find_mount(std::string_view type)
+{
+    const Owned<FILE, endmntent> mounts(setmntent("/proc/self/mounts", "re"));
+    mntent entry{};
+    std::array<char, 8192> buffer{};
+    while (mounts && getmntent_r(mounts.get(), &entry, buffer.data(), buffer.size()) != nullptr) {
+        if (type == entry.mnt_type)
+            return entry.mnt_dir;
+    }
+    return {};
+}
+
+bool module_loaded(std::string_view name)
+{
+    return path_exists(fmt::format("/sys/module/{}", name));
+}
+
+} // namespace dca

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0
+// Facts about this machine's processes. Each is empty if the process has gone, or is hidden.
+#pragma once
+
+#include "model/model.h"
+
+namespace dca {
+
+std::optional<std::string> process_command(Pid pid);
+
+/// The number that follows "`field`:" in /proc/<pid>/status.
+Figure process_status(Pid pid, std::string_view field);
+
+/// The soft limit in the row of /proc/<pid>/limits that starts with `row`; all ones for none.
+Figure process_limit(Pid pid, std::string_view row);
+
+Figure process_descriptors(Pid pid);
+Figure process_mappings(Pid pid);
+
+/// Whether CAP_IPC_LOCK frees it from the memlock limit.
+bool process_locks_freely(Pid pid);
+
+/// Where a file system of `type` is mounted; empty if nowhere.
+std::string find_mount(std::string_view type);
+
+bool module_loaded(std::string_view name);
+
+} // namespace dca

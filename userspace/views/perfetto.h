@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0
+// A trace as a timeline, in the Trace Event JSON that ui.perfetto.dev opens.
+#pragma once
+
+#include "model/trace_spans.h"
+#include "util/json_writer.h"
+
+#include <set>
+
+namespace dca {
+
+/// Each process has a track for each QP's events, slices for its requests and pages, and counters
+/// for its pools. Nothing is held back, so memory does not grow with the trace.
+class PerfettoWriter {
+public:
+    explicit PerfettoWriter(JsonWriter::Sink sink);
+
+    /// `span` is the one that the event ends.
+    void add(const TraceEvent &event, const std::optional<Span> &span);
+    void add(const TraceLoss &loss);
+    void finish();
+
+private:
+    struct Track {
+        Pid pid;
+        uint32_t id;
+        std::string name;
+    };
+
+    Track track_of(const TraceEvent &event);
+    void name_once(const char *what, Pid pid, uint32_t id, const std::string &name);
+    void begin(const char *phase, std::string_view name, Pid pid, uint64_t time_ns);
+    void add_span(const TraceEvent &event, const Span &span, const Track &track);
+    void add_pool_counters(const TraceEvent &event, Pid pid);
+
+    JsonWriter json_;
+    std::vector<std::string> devices_;
+    std::set<std::pair<Pid, uint32_t>> named_;
+    uint64_t spans_ = 0;
+    uint64_t last_ns_ = 0;
+};
+
+} // namespace dca
