@@ -52,7 +52,7 @@ void Message::put_all(const Fields &fields)
 template <typename Fields>
 void Message::take_all(const Fields &fields)
 {
-    std::apply([this]<typename... T>(T &...field) { ((field = take<T>()), ...); }, fields);
+    std::apply([this]<typename... T>(T &...field) { ((field = this->take<T>()), ...); }, fields);
 }
 
 Message &Message::put(uint64_t word)

@@ -41,7 +41,8 @@ topology_link
 
 bandwidth=(dca0 rxe0 perftest bandwidth ib_write_bw --size 65536 --tx-depth 16 "${TIMED[@]}")
 alternate "64 kB RDMA WRITE" B/s ">= 1.5" "${bandwidth[@]}"
-alternate "64 B SEND latency" s "<= 1" dca0 rxe0 perftest latency ib_send_lat --size 64 --iters 300
+# Two programs that spin would leave a small host no core to carry the packets.
+alternate "64 B SEND latency" s "<= 1" dca0 rxe0 perftest latency ib_send_lat --size 64 --iters 300 --events
 tc qdisc replace dev eth0 root netem limit 10000 loss 1%
 alternate "64 kB RDMA WRITE at 1% loss" B/s "" "${bandwidth[@]}"
 barrier end

@@ -4,3 +4,4 @@ target_link_libraries(workload-guest-test PRIVATE dca_workload GTest::gtest_main
 
 add_executable(ring-meddler ring_meddler.cpp)
 target_link_libraries(ring-meddler PRIVATE dca_workload)
+target_include_directories(ring-meddler PRIVATE ../verbs)

@@ -4,6 +4,7 @@
 // Verified traffic, during which the program does to its own ring mappings all that a program may:
 // it forks, moves them, splits them and reads any page. None of that may change their content.
 // At the end it unmaps them while their QPs live, with receives posted.
+#include "support/mappings.h"
 #include "util/error.h"
 #include "util/output.h"
 #include "util/units.h"
@@ -13,32 +14,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <fstream>
 #include <random>
-#include <set>
-#include <sstream>
 
 namespace dca::workload {
 namespace {
 
 using Mapping = std::pair<char *, size_t>;
-
-std::set<Mapping> shared_mappings()
-{
-    std::set<Mapping> found;
-    std::ifstream maps("/proc/self/maps");
-    for (std::string line; std::getline(maps, line);) {
-        uintptr_t start = 0;
-        uintptr_t end = 0;
-        char dash = 0;
-        std::string permissions;
-        std::istringstream(line) >> std::hex >> start >> dash >> end >> permissions;
-        if (permissions == "rw-s")
-            found.emplace(reinterpret_cast<char *>(start), end - start);
-    }
-    return found;
-}
 
 void *mapped(void *address, const char *action)
 {
@@ -145,11 +126,14 @@ void run(const std::string &device, uint64_t seed, uint64_t messages)
     spec.traffic.ops = {Op::send, Op::write, Op::read, Op::fetch_add};
     Session session(spec);
 
-    const auto others = shared_mappings();
+    const auto others = test::shared_mappings();
     session.create_qps([] {});
     session.connect_qps([] {});
     std::vector<Mapping> rings;
-    std::ranges::set_difference(shared_mappings(), others, std::back_inserter(rings));
+    for (const auto &[start, size] : test::shared_mappings()) {
+        if (!others.contains(start))
+            rings.emplace_back(reinterpret_cast<char *>(start), size);
+    }
     if (rings.empty())
         throw Error("the QPs have no mapping");
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "support/rings.h"
 
+#include "support/mappings.h"
+
 #include <infiniband/verbs.h>
 #include <unistd.h>
 
@@ -8,30 +10,8 @@
 #include <bit>
 #include <cstring>
 #include <map>
-#include <sstream>
 
 namespace dca::test {
-namespace {
-
-// The length of each shared, writable mapping, by its address.
-std::map<uintptr_t, size_t> shared_mappings()
-{
-    std::map<uintptr_t, size_t> mappings;
-    std::istringstream maps(read_file("/proc/self/maps"));
-    for (std::string line; std::getline(maps, line);) {
-        uintptr_t start = 0;
-        uintptr_t end = 0;
-        char dash = 0;
-        std::string permissions;
-        std::istringstream(line) >> std::hex >> start >> dash >> end >> permissions;
-        if (permissions == "rw-s") {
-            mappings[start] = end - start;
-        }
-    }
-    return mappings;
-}
-
-} // namespace
 
 ExposedPair::ExposedPair(const Node &first, const Node &second, const verbs::Connection &link)
     : b(second, {.depth = kDepth}), a(expose(first))
