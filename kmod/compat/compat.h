@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Every difference between the kernels that we support. Kbuild includes this
+ * ahead of each source file, which is then written for the newest interface.
+ */
+#ifndef DCA_COMPAT_H
+#define DCA_COMPAT_H
+
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/mm.h>
+#include <linux/shrinker.h>
+#include <linux/slab.h>
+#include <linux/timer.h>
+#include <rdma/ib_verbs.h>
+
+#ifdef HAVE_CREATE_CQ_BUNDLE
+#define dca_create_cq_args uverbs_attr_bundle
+#define dca_create_cq_udata(args) ((args) ? &(args)->driver_udata : NULL)
+#else
+#define dca_create_cq_args ib_udata
+#define dca_create_cq_udata(args) (args)
+#endif
+
+#ifndef HAVE_VM_FLAGS_SET
+static inline void vm_flags_set(struct vm_area_struct *vma, unsigned long flags)
+{
+	vma->vm_flags |= flags;
+}
+#endif
+
+#ifdef HAVE_SHRINKER_ALLOC
+static inline int dca_shrinker_register(struct shrinker *shrinker)
+{
+	shrinker_register(shrinker);
+	return 0;
+}
+#else
+static inline struct shrinker *shrinker_alloc(unsigned int flags, const char *name)
+{
+	struct shrinker *shrinker = kzalloc(sizeof(*shrinker), GFP_KERNEL);
+
+	if (shrinker)
+		shrinker->seeks = DEFAULT_SEEKS;
+	return shrinker;
+}
+
+static inline int dca_shrinker_register(struct shrinker *shrinker)
+{
+	return register_shrinker(shrinker, KBUILD_MODNAME);
+}
+
+static inline void shrinker_free(struct shrinker *shrinker)
+{
+	unregister_shrinker(shrinker);
+	kfree(shrinker);
+}
+#endif
+
+#ifndef HAVE_TIMER_DELETE_SYNC
+#define timer_delete_sync del_timer_sync
+#endif
+
+/*
+ * The user ABI fixes these values, and the provider sends them whatever the
+ * kernel. Only flush needs more than that: a core that lets a region be
+ * registered with its access flags.
+ */
+#ifdef HAVE_FLUSH_VERBS
+#define DCA_DEVICE_FLUSH IB_DEVICE_FLUSH_GLOBAL
+#else
+#define DCA_DEVICE_FLUSH 0
+#define IB_WR_FLUSH 14
+#define IB_WR_ATOMIC_WRITE 15
+#define IB_WC_FLUSH 8
+#define IB_WC_ATOMIC_WRITE 9
+#define IB_FLUSH_GLOBAL BIT(0)
+#define IB_FLUSH_PERSISTENT BIT(1)
+#define IB_FLUSH_RANGE 0
+#define IB_FLUSH_MR 1
+#define IB_ACCESS_FLUSH_GLOBAL BIT(8)
+#define IB_ACCESS_FLUSH_PERSISTENT BIT(9)
+#define IB_DEVICE_ATOMIC_WRITE BIT_ULL(40)
+#endif
+
+#endif /* DCA_COMPAT_H */

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef DCA_CONCEAL_H
+#define DCA_CONCEAL_H
+
+#include <linux/types.h>
+
+struct dca_pool;
+
+void dca_conceal_init(void);
+u64 dca_conceal(const struct dca_pool *owner, u64 value);
+
+#endif /* DCA_CONCEAL_H */

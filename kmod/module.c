@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/module.h>
+#include <rdma/rdma_netlink.h>
+
+#include "diag/conceal.h"
+#include "diag/debugfs.h"
+#include "link.h"
+#include "params.h"
+#include "pool/ager.h"
+#include "pool/ring.h"
+#include "transport/engine.h"
+
+/* Started from the top, stopped from the bottom. */
+static const struct {
+	int (*init)(void);
+	void (*exit)(void);
+} parts[] = {
+	{ dca_ring_module_init, dca_ring_module_exit },
+	{ dca_ager_init, dca_ager_exit },
+	{ dca_engine_module_init, dca_engine_module_exit },
+	{ dca_debugfs_init, dca_debugfs_exit },
+	{ dca_link_init, dca_link_exit },
+};
+
+static void stop_parts(size_t count)
+{
+	while (count--)
+		parts[count].exit();
+}
+
+static int __init dca_init(void)
+{
+	int err = dca_params_check();
+	size_t i;
+
+	if (err)
+		return err;
+
+	dca_conceal_init();
+	for (i = 0; i < ARRAY_SIZE(parts); i++) {
+		err = parts[i].init();
+		if (err) {
+			stop_parts(i);
+			return err;
+		}
+	}
+	return 0;
+}
+
+static void __exit dca_exit(void)
+{
+	stop_parts(ARRAY_SIZE(parts));
+}
+
+module_init(dca_init);
+module_exit(dca_exit);
+
+MODULE_DESCRIPTION("Soft-RoCE with Dynamic Context Attachment");
+MODULE_LICENSE("GPL");
+MODULE_ALIAS_RDMA_LINK("dca");

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What stands behind one page of a ring. Private to this directory. */
+#ifndef DCA_FRAME_H
+#define DCA_FRAME_H
+
+#include "pool/pool.h"
+#include "pool/record.h"
+#include "pool/ring.h"
+
+/* A frame is NULL, a struct dca_page, or a struct dca_record with this bit set. */
+#define DCA_FRAME_PACKED 1UL
+
+static inline unsigned long dca_frame(const struct dca_ring *ring, u32 index)
+{
+	lockdep_assert_held(&ring->lock);
+
+	return ring->frames ? (unsigned long)ring->frames[index] : 0;
+}
+
+static inline struct dca_page *dca_frame_page(const struct dca_ring *ring, u32 index)
+{
+	unsigned long frame = dca_frame(ring, index);
+
+	return frame & DCA_FRAME_PACKED ? NULL : (struct dca_page *)frame;
+}
+
+static inline struct dca_record *dca_frame_record(const struct dca_ring *ring, u32 index)
+{
+	unsigned long frame = dca_frame(ring, index);
+
+	return frame & DCA_FRAME_PACKED ? (struct dca_record *)(frame - DCA_FRAME_PACKED) : NULL;
+}
+
+/* All three need the ring's lock. */
+int dca_frame_attach_atomic(struct dca_ring *ring, u32 index);
+void dca_frame_touch(struct dca_ring *ring, struct dca_page *page);
+void dca_frame_drop_record(struct dca_ring *ring, u32 index);
+
+bool dca_frame_detach(struct dca_ring *ring, u32 index);
+
+#endif /* DCA_FRAME_H */

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The engine's side of a ring: reading, consuming and, for kernel users, posting. */
+#include "pool/frame.h"
+
+/* Visits the bytes [pos, end) of a ring one page at a time, with part bytes in each. */
+#define for_each_part(pos, end, part)                                                  \
+	for (; (pos) < (end) &&                                                        \
+	       ((part) = min_t(size_t, (end) - (pos), PAGE_SIZE - offset_in_page(pos))); \
+	     (pos) += (part))
+
+/* The header as the program sees it, if its page is attached. */
+static struct rxe_queue_buf *shared_header(struct dca_ring *ring)
+{
+	struct dca_page *page = dca_frame_page(ring, 0);
+
+	return page ? page->data : NULL;
+}
+
+static u32 producer(struct dca_ring *ring)
+{
+	struct rxe_queue_buf *header = shared_header(ring);
+
+	/* Pairs with the provider's release of the index, after it has filled the slot. */
+	return (header ? smp_load_acquire(&header->producer_index) : ring->producer) & ring->mask;
+}
+
+static u32 pending(struct dca_ring *ring)
+{
+	return (producer(ring) - ring->consumer) & ring->mask;
+}
+
+static void read_slot(struct dca_ring *ring, u32 index, u32 offset, void *buf, u32 len)
+{
+	size_t pos = dca_slot_offset(index & ring->mask, ring->slot_shift) + offset;
+	size_t end = pos + len, part;
+
+	for_each_part(pos, end, part) {
+		struct dca_page *page = dca_frame_page(ring, pos >> PAGE_SHIFT);
+		struct dca_record *record = dca_frame_record(ring, pos >> PAGE_SHIFT);
+
+		if (page)
+			memcpy(buf, page->data + offset_in_page(pos), part);
+		else if (record)
+			dca_record_read(record, dca_ring_slot_size(ring), offset_in_page(pos), buf,
+					part);
+		else
+			memset(buf, 0, part);
+		buf += part;
+	}
+}
+
+/* Zeroing the slot is what lets its page detach with no record, or a small one. */
+static void consume(struct dca_ring *ring)
+{
+	size_t pos = dca_slot_offset(ring->consumer, ring->slot_shift);
+	size_t end = pos + dca_ring_slot_size(ring), part;
+	struct rxe_queue_buf *header;
+	struct dca_page *page;
+
+	for_each_part(pos, end, part) {
+		struct dca_record *record = dca_frame_record(ring, pos >> PAGE_SHIFT);
+
+		page = dca_frame_page(ring, pos >> PAGE_SHIFT);
+		if (page) {
+			memset(page->data + offset_in_page(pos), 0, part);
+			dca_frame_touch(ring, page);
+		} else if (record && dca_record_clear(record, offset_in_page(pos), part)) {
+			dca_frame_drop_record(ring, pos >> PAGE_SHIFT);
+		}
+	}
+
+	ring->consumer = (ring->consumer + 1) & ring->mask;
+	page = dca_frame_page(ring, 0);
+	if (page) {
+		header = page->data;
+		/* Pairs with the provider's acquire of the index, before it fills the slot anew. */
+		smp_store_release(&header->consumer_index, ring->consumer);
+		dca_frame_touch(ring, page);
+	}
+}
+
+struct dca_ring_state dca_ring_state(struct dca_ring *ring)
+{
+	struct dca_ring_state state;
+	unsigned long flags;
+
+	spin_lock_irqsave(&ring->lock, flags);
+	state.producer = producer(ring);
+	state.consumer = ring->consumer;
+	state.writable = ring->region.context && shared_header(ring);
+	spin_unlock_irqrestore(&ring->lock, flags);
+
+	state.pending = (state.producer - state.consumer) & ring->mask;
+	return state;
+}
+
+/* Copies the start of the @nth pending request. Returns its slot's index, or -EAGAIN. */
+int dca_ring_peek(struct dca_ring *ring, u32 nth, void *buf, u32 len)
+{
+	unsigned long flags;
+	int index = -EAGAIN;
+
+	spin_lock_irqsave(&ring->lock, flags);
+	if (nth < pending(ring)) {
+		index = (ring->consumer + nth) & ring->mask;
+		read_slot(ring, index, 0, buf, len);
+	}
+	spin_unlock_irqrestore(&ring->lock, flags);
+	return index;
+}
+
+/* Copies from any slot. This neither attaches its page nor keeps it from ageing. */
+void dca_ring_read(struct dca_ring *ring, u32 index, u32 offset, void *buf, u32 len)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&ring->lock, flags);
+	read_slot(ring, index, offset, buf, len);
+	spin_unlock_irqrestore(&ring->lock, flags);
+}
+
+/* Gives the oldest slot back to the producer. */
+void dca_ring_consume(struct dca_ring *ring)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&ring->lock, flags);
+	consume(ring);
+	spin_unlock_irqrestore(&ring->lock, flags);
+}
+
+/* Copies the start of the oldest request and consumes it. Returns its index, or -EAGAIN. */
+int dca_ring_pop(struct dca_ring *ring, void *buf, u32 len)
+{
+	unsigned long flags;
+	int index = -EAGAIN;
+
+	spin_lock_irqsave(&ring->lock, flags);
+	if (pending(ring)) {
+		index = ring->consumer;
+		read_slot(ring, index, 0, buf, len);
+		consume(ring);
+	}
+	spin_unlock_irqrestore(&ring->lock, flags);
+	return index;
+}
+
+/* Consumes what is pending now. Bytes past the producer are the program's, and stay. */
+void dca_ring_discard(struct dca_ring *ring)
+{
+	u32 left = dca_ring_state(ring).pending;
+
+	while (left-- && dca_ring_pop(ring, NULL, 0) >= 0)
+		;
+}
+
+static int push(struct dca_ring *ring, const void *buf, u32 len)
+{
+	const u32 index = producer(ring);
+	size_t pos = dca_slot_offset(index, ring->slot_shift), end = pos + len, part;
+	struct rxe_queue_buf *header;
+	u32 frame;
+	int err;
+
+	if (pending(ring) == ring->mask)
+		return -ENOMEM;
+
+	for (frame = pos >> PAGE_SHIFT; frame <= (end - 1) >> PAGE_SHIFT; frame++) {
+		err = dca_frame_attach_atomic(ring, frame);
+		if (err)
+			return err;
+	}
+
+	for_each_part(pos, end, part) {
+		memcpy(dca_frame_page(ring, pos >> PAGE_SHIFT)->data + offset_in_page(pos), buf,
+		       part);
+		buf += part;
+	}
+
+	ring->producer = (index + 1) & ring->mask;
+	header = shared_header(ring);
+	if (header)
+		WRITE_ONCE(header->producer_index, ring->producer);
+	return 0;
+}
+
+/* Posts a request from the kernel. Returns -ENOMEM if the ring is full or gets no page. */
+int dca_ring_push(struct dca_ring *ring, const void *buf, u32 len)
+{
+	unsigned long flags;
+	int err;
+
+	spin_lock_irqsave(&ring->lock, flags);
+	err = push(ring, buf, len);
+	spin_unlock_irqrestore(&ring->lock, flags);
+	return err;
+}

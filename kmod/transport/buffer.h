@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One end of a copy: plain kernel memory, or part of a scatter list whose keys
+ * have been checked. Checking comes first and whole, so a copy cannot fail half
+ * way, and same-device traffic goes from region to region in one step.
+ */
+#ifndef DCA_BUFFER_H
+#define DCA_BUFFER_H
+
+#include "verbs/key.h"
+
+/* Our own copy of a scatter list, with room to pin each entry. Its keys must be in @pd. */
+struct dca_sgl {
+	struct ib_pd *pd;
+	const struct rxe_sge *sge;
+	struct dca_pin *pin;
+	u32 count;
+};
+
+/* With @flat set, that is the memory. Otherwise it starts @skip bytes into @sgl. */
+struct dca_buffer {
+	void *flat;
+	struct dca_sgl sgl;
+	u32 skip;
+};
+
+static inline struct dca_buffer dca_buffer_flat(void *data)
+{
+	return (struct dca_buffer){ .flat = data };
+}
+
+u64 dca_sgl_length(const struct dca_sgl *sgl);
+
+int dca_buffer_open(struct dca_buffer *buffer, struct dca_qp *qp, const struct dca_sgl *sgl,
+		    u32 offset, u32 len, u32 access, struct dca_fault *fault);
+void dca_buffer_close(struct dca_buffer *buffer);
+void dca_buffer_copy(const struct dca_buffer *to, const struct dca_buffer *from, u32 len);
+
+int dca_sgl_write(struct dca_qp *qp, const struct dca_sgl *sgl, u32 offset,
+		  const struct dca_buffer *from, u32 len, struct dca_fault *fault);
+
+#endif /* DCA_BUFFER_H */

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The way in from the IP stack. rxe owns UDP port 4791, so we take our packets
+ * at the end of netfilter's LOCAL_IN, after the firewall. That is ahead of UDP,
+ * whose checks of length, checksum and IPsec policy are therefore made here.
+ */
+#include <linux/netfilter_ipv4.h>
+#include <linux/udp.h>
+#include <linux/unaligned.h>
+#include <net/ip.h>
+#include <net/ipv6.h>
+#include <net/xfrm.h>
+#include <rdma/ib_addr.h>
+
+#include "gid.h"
+#include "transport/hook.h"
+#include "transport/icrc.h"
+#include "transport/receive.h"
+#include "verbs/multicast.h"
+
+/* What the IP header says. skb->data points at it. */
+struct envelope {
+	struct in6_addr sgid;
+	struct in6_addr dgid;
+	int udp_offset;
+	bool fragmented;
+};
+
+static bool open_ipv4(struct sk_buff *skb, struct envelope *env)
+{
+	const struct iphdr *ip = ip_hdr(skb);
+
+	ipv6_addr_set_v4mapped(ip->saddr, &env->sgid);
+	ipv6_addr_set_v4mapped(ip->daddr, &env->dgid);
+	env->udp_offset = ip_hdrlen(skb);
+	env->fragmented = IPCB(skb)->frag_max_size;
+	return ip->protocol == IPPROTO_UDP;
+}
+
+static bool open_ipv6(struct sk_buff *skb, struct envelope *env)
+{
+	const struct ipv6hdr *ip = ipv6_hdr(skb);
+	u8 next = ip->nexthdr;
+	__be16 fragment;
+
+	env->sgid = ip->saddr;
+	env->dgid = ip->daddr;
+	env->udp_offset = ipv6_skip_exthdr(skb, sizeof(*ip), &next, &fragment);
+	env->fragmented = fragment || IP6CB(skb)->flags & IP6SKB_FRAGMENTED;
+	return env->udp_offset >= 0 && next == IPPROTO_UDP && !(fragment & htons(IP6_OFFSET));
+}
+
+static bool is_roce(const struct sk_buff *skb, const struct envelope *env)
+{
+	const struct udphdr *udp;
+	struct udphdr copy;
+
+	udp = skb_header_pointer(skb, env->udp_offset, sizeof(copy), &copy);
+	return udp && udp->dest == htons(ROCE_V2_UDP_DPORT);
+}
+
+static bool answers_to(struct dca_device *dev, const struct envelope *env, int ifindex)
+{
+	if (rdma_is_multicast_addr((struct in6_addr *)&env->dgid))
+		return dca_group_find(dev, &env->dgid);
+	return dca_gid_owner(dev->net, &env->dgid, ifindex) == dev;
+}
+
+static bool came_by_our_netdev(struct dca_device *dev, struct net_device *in)
+{
+	return in == dev->netdev || netdev_has_upper_dev_all_rcu(dev->netdev, in);
+}
+
+/* Leaves the datagram in one piece, with nothing after it. */
+static enum dca_drop check_udp(struct sk_buff *skb, const struct envelope *env, u8 family)
+{
+	const struct udphdr *udp;
+	unsigned int len;
+
+	if (env->fragmented)
+		return DCA_DROP_FRAGMENT;
+	if (!xfrm_policy_check(NULL, XFRM_POLICY_IN, skb, family))
+		return DCA_DROP_POLICY;
+	nf_reset_ct(skb);
+	if (skb_linearize(skb))
+		return DCA_DROP_NO_MEMORY;
+
+	udp = (const struct udphdr *)(skb->data + env->udp_offset);
+	len = ntohs(udp->len);
+	if (len != skb->len - env->udp_offset)
+		return DCA_DROP_MALFORMED;
+	if (udp->check && nf_checksum(skb, NF_INET_LOCAL_IN, env->udp_offset, IPPROTO_UDP, family))
+		return DCA_DROP_CHECKSUM;
+	return DCA_DROP_NONE;
+}
+
+static enum dca_drop decode(struct sk_buff *skb, const struct envelope *env, struct dca_packet *pkt)
+{
+	const unsigned int offset = env->udp_offset + sizeof(struct udphdr);
+	const unsigned int icrc_offset = skb->len - DCA_ICRC_LEN;
+	int header_len = dca_header_parse(&pkt->hdr, skb->data + offset, skb->len - offset);
+
+	if (header_len < 0)
+		return header_len == -EOPNOTSUPP ? DCA_DROP_OPCODE : DCA_DROP_MALFORMED;
+	if (dca_icrc(skb->data, env->udp_offset, icrc_offset) !=
+	    get_unaligned_le32(skb->data + icrc_offset))
+		return DCA_DROP_ICRC;
+
+	pkt->payload = dca_buffer_flat(skb->data + offset + header_len);
+	pkt->ip = skb->data;
+	return DCA_DROP_NONE;
+}
+
+static void take(struct dca_device *dev, struct sk_buff *skb, const struct envelope *env,
+		 const struct nf_hook_state *state, bool addressed)
+{
+	struct dca_packet pkt = {
+		.span = 1,
+		.sgid = &env->sgid,
+		.dgid = &env->dgid,
+		.ifindex = state->in->ifindex,
+	};
+	enum dca_drop drop = DCA_DROP_ADDRESS;
+
+	if (addressed)
+		drop = check_udp(skb, env, state->pf) ?: decode(skb, env, &pkt);
+
+	/* A packet that was queued to user space comes back in process context. */
+	local_bh_disable();
+	drop = drop ? dca_drop(dev, &pkt, drop) : dca_receive(dev, &pkt);
+	local_bh_enable();
+
+	if (drop)
+		kfree_skb(skb);
+	else
+		consume_skb(skb);
+}
+
+static unsigned int hook(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
+{
+	struct dca_device *dev = priv;
+	struct envelope env;
+	bool addressed;
+
+	if (!(state->pf == NFPROTO_IPV4 ? open_ipv4(skb, &env) : open_ipv6(skb, &env)) ||
+	    !is_roce(skb, &env))
+		return NF_ACCEPT;
+
+	/* What a local sender, such as rxe, addresses to us comes by the loopback device. */
+	addressed = answers_to(dev, &env, state->in->ifindex);
+	if (!came_by_our_netdev(dev, state->in) && !(addressed && state->in->flags & IFF_LOOPBACK))
+		return NF_ACCEPT;
+
+	take(dev, skb, &env, state, addressed);
+	return NF_STOLEN;
+}
+
+#define NR_HOOKS (IS_ENABLED(CONFIG_IPV6) ? 2 : 1)
+
+int dca_hook_add(struct dca_device *dev)
+{
+	int i, err;
+
+	for (i = 0; i < NR_HOOKS; i++)
+		dev->hooks[i] = (struct nf_hook_ops){
+			.hook = hook,
+			.priv = dev,
+			.pf = i ? NFPROTO_IPV6 : NFPROTO_IPV4,
+			.hooknum = NF_INET_LOCAL_IN,
+			.priority = NF_IP_PRI_LAST,
+		};
+
+	err = nf_register_net_hooks(dev->net, dev->hooks, NR_HOOKS);
+	dev->hooked = !err;
+	return err;
+}
+
+/* Packets may still be inside the hook until an RCU grace period has passed. */
+void dca_hook_remove(struct dca_device *dev)
+{
+	if (dev->hooked)
+		nf_unregister_net_hooks(dev->net, dev->hooks, NR_HOOKS);
+}

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <net/ipv6.h>
+#include <rdma/ib_addr.h>
+#include <rdma/ib_mad.h>
+
+#include "diag/trace.h"
+#include "transport/engine.h"
+#include "transport/receive.h"
+#include "verbs/multicast.h"
+
+/* The top bit of a P_Key is membership, and ours is full. */
+#define PKEY_PARTITION 0x7fff
+
+/* Counts and traces a packet that goes no further, and returns @why. */
+enum dca_drop dca_drop(struct dca_device *dev, const struct dca_packet *pkt, enum dca_drop why)
+{
+	dca_count_add(dev->account, DCA_CNT_DROP(why), pkt->span);
+	trace_dca_drop(dev->account, pkt->hdr.qpn, pkt->hdr.psn, why);
+	return why;
+}
+
+/* What is asked of every packet, under the lock of the half that will take it. */
+static enum dca_drop admit(struct dca_qp *qp, struct dca_traffic *traffic,
+			   const struct dca_packet *pkt)
+{
+	const enum ib_qp_state state = dca_qp_state(qp);
+	const struct dca_header *hdr = &pkt->hdr;
+
+	if ((hdr->opcode & DCA_SERVICE_MASK) != dca_qp_service(qp))
+		return DCA_DROP_OPCODE;
+	if (state < IB_QPS_RTR || state == IB_QPS_ERR)
+		return DCA_DROP_QP_STATE;
+	if ((hdr->pkey & PKEY_PARTITION) != PKEY_PARTITION)
+		return DCA_DROP_PKEY;
+
+	if (dca_qp_is_datagram(qp)) {
+		if (hdr->qkey != (qp->ibqp.qp_type == IB_QPT_GSI ? IB_QP1_QKEY : qp->attr.qkey))
+			return DCA_DROP_QKEY;
+	} else if (!ipv6_addr_equal(pkt->sgid, &qp->attr.av.dgid) ||
+		   !ipv6_addr_equal(pkt->dgid, &qp->attr.av.sgid)) {
+		return DCA_DROP_WRONG_PEER;
+	}
+
+	traffic->rx_pkts += pkt->span;
+	traffic->rx_bytes += dca_packet_bytes(pkt);
+	return DCA_DROP_NONE;
+}
+
+static enum dca_drop to_responder(struct dca_qp *qp, const struct dca_packet *pkt)
+{
+	enum dca_drop drop;
+
+	spin_lock(&qp->resp.lock);
+	drop = admit(qp, &qp->resp.traffic, pkt) ?: dca_responder_receive(qp, pkt);
+	spin_unlock(&qp->resp.lock);
+	return drop;
+}
+
+static enum dca_drop to_locked_requester(struct dca_qp *qp, const struct dca_packet *pkt)
+{
+	return admit(qp, &qp->req.traffic, pkt) ?: dca_requester_receive(qp, pkt);
+}
+
+/* An answer from the wire completes requests and opens the window, so the requester runs. */
+static enum dca_drop to_requester(struct dca_qp *qp, const struct dca_packet *pkt)
+{
+	enum dca_drop drop;
+
+	spin_lock(&qp->req.lock);
+	drop = to_locked_requester(qp, pkt);
+	if (!drop && dca_requester_run(qp))
+		dca_engine_kick(qp);
+	spin_unlock(&qp->req.lock);
+	return drop;
+}
+
+/* A local answer can go only to the QP that is waiting up the stack. No other could want it. */
+static enum dca_drop to_caller(const struct dca_packet *pkt)
+{
+	struct dca_qp *qp = pkt->requester;
+	enum dca_drop drop = DCA_DROP_WRONG_PEER;
+
+	if (pkt->hdr.qpn == qp->ibqp.qp_num)
+		drop = to_locked_requester(qp, pkt);
+	dca_requester_note_drop(qp, drop);
+	return drop;
+}
+
+static enum dca_drop to_qp(struct dca_device *dev, u32 qpn, const struct dca_packet *pkt)
+{
+	struct dca_qp *qp = dca_table_get(dev, DCA_TABLE_QP, qpn);
+	enum dca_drop drop;
+
+	if (!qp)
+		return DCA_DROP_NO_QP;
+
+	drop = dca_kind_is_response(pkt->hdr.kind) ? to_requester(qp, pkt) : to_responder(qp, pkt);
+	dca_qp_put(qp);
+	return drop;
+}
+
+/* A member that cannot take the packet counts a drop of its own. */
+static enum dca_drop to_group(struct dca_device *dev, const struct dca_packet *pkt)
+{
+	struct dca_group *group = dca_group_find(dev, pkt->dgid);
+	enum dca_drop drop;
+	unsigned int i;
+	u32 qpn;
+
+	if (!group || pkt->hdr.qpn != DCA_MULTICAST_QPN)
+		return DCA_DROP_NO_QP;
+	if (!(pkt->hdr.flags & DCA_DETH))
+		return DCA_DROP_OPCODE;
+
+	for (i = 0; i < DCA_MAX_GROUP_QPS; i++) {
+		qpn = READ_ONCE(group->qpn[i]);
+		drop = qpn ? to_qp(dev, qpn, pkt) : DCA_DROP_NONE;
+		if (drop)
+			dca_drop(dev, pkt, drop);
+	}
+	return DCA_DROP_NONE;
+}
+
+static enum dca_drop dispatch(struct dca_device *dev, const struct dca_packet *pkt)
+{
+	if (unlikely(!READ_ONCE(dev->port_active)))
+		return DCA_DROP_LINK_DOWN;
+
+	dca_count_add(dev->account, DCA_CNT_RX_PKTS, pkt->span);
+	dca_count_add(dev->account, DCA_CNT_RX_BYTES, dca_packet_bytes(pkt));
+
+	if (pkt->requester && dca_kind_is_response(pkt->hdr.kind))
+		return to_caller(pkt);
+	if (rdma_is_multicast_addr((struct in6_addr *)pkt->dgid))
+		return to_group(dev, pkt);
+	return to_qp(dev, pkt->hdr.qpn, pkt);
+}
+
+/* Every packet comes through here, local or from the wire. Returns why it was dropped. */
+enum dca_drop dca_receive(struct dca_device *dev, const struct dca_packet *pkt)
+{
+	enum dca_drop drop = dispatch(dev, pkt);
+
+	return drop ? dca_drop(dev, pkt, drop) : DCA_DROP_NONE;
+}

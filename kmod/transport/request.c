@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/nospec.h>
+
+#include "port.h"
+#include "transport/engine.h"
+#include "transport/request.h"
+
+#define SERVICE_BIT(service) BIT((service) >> 5)
+#define RC SERVICE_BIT(DCA_SERVICE_RC)
+#define UC SERVICE_BIT(DCA_SERVICE_UC)
+#define UD SERVICE_BIT(DCA_SERVICE_UD)
+
+/* The provider passes any opcode through. What is not here is refused. */
+static const struct dca_operation operations[] = {
+	[IB_WR_SEND] = { RC | UC | UD, DCA_KIND_SEND, 0, 0, IB_WC_SEND },
+	[IB_WR_SEND_WITH_IMM] = { RC | UC | UD, DCA_KIND_SEND, DCA_IMMEDIATE, 0, IB_WC_SEND },
+	[IB_WR_SEND_WITH_INV] = { RC, DCA_KIND_SEND, DCA_IETH, 0, IB_WC_SEND },
+	[IB_WR_RDMA_WRITE] = { RC | UC, DCA_KIND_WRITE, 0, 0, IB_WC_RDMA_WRITE },
+	[IB_WR_RDMA_WRITE_WITH_IMM] = { RC | UC, DCA_KIND_WRITE, DCA_IMMEDIATE, 0,
+					IB_WC_RDMA_WRITE },
+	[IB_WR_RDMA_READ] = { RC, DCA_KIND_READ, 0, DCA_KIND_READ_RESPONSE, IB_WC_RDMA_READ },
+	[IB_WR_ATOMIC_CMP_AND_SWP] = { RC, DCA_KIND_COMPARE_SWAP, 0, DCA_KIND_ATOMIC_ACK,
+				       IB_WC_COMP_SWAP },
+	[IB_WR_ATOMIC_FETCH_AND_ADD] = { RC, DCA_KIND_FETCH_ADD, 0, DCA_KIND_ATOMIC_ACK,
+					 IB_WC_FETCH_ADD },
+	[IB_WR_ATOMIC_WRITE] = { RC, DCA_KIND_ATOMIC_WRITE, 0, DCA_KIND_READ_RESPONSE,
+				 IB_WC_ATOMIC_WRITE },
+	[IB_WR_FLUSH] = { RC, DCA_KIND_FLUSH, 0, DCA_KIND_READ_RESPONSE, IB_WC_FLUSH },
+	[IB_WR_LOCAL_INV] = { RC | UC, .wc_opcode = IB_WC_LOCAL_INV },
+	[IB_WR_BIND_MW] = { RC | UC, .wc_opcode = IB_WC_BIND_MW },
+	[IB_WR_REG_MR] = { RC | UC, .wc_opcode = IB_WC_REG_MR },
+};
+
+static const struct dca_operation no_operation;
+
+static const struct dca_operation *operation_of(u32 opcode)
+{
+	if (opcode >= ARRAY_SIZE(operations))
+		return &no_operation;
+	return &operations[array_index_nospec(opcode, ARRAY_SIZE(operations))];
+}
+
+enum ib_wc_opcode dca_request_wc_opcode(u32 opcode)
+{
+	return operation_of(opcode)->wc_opcode;
+}
+
+/* How much of a slot follows its fixed part, and as what. */
+struct tail {
+	u32 sges;
+	u32 inline_bytes;
+	bool is_inline;
+};
+
+static int refuse(struct dca_fault *fault, enum ib_wc_status status, enum dca_cause cause,
+		  u64 wanted, u64 granted)
+{
+	fault->status = status;
+	return dca_blame_amount(fault, cause, wanted, granted);
+}
+
+static int check_opcode(struct dca_qp *qp, const struct rxe_send_wqe *wqe,
+			const struct dca_operation *op, struct dca_fault *fault)
+{
+	if (!(op->services & SERVICE_BIT(dca_qp_service(qp))) ||
+	    (wqe->wr.opcode == IB_WR_REG_MR && !dca_pool_is_kernel(qp->pool)))
+		return refuse(fault, IB_WC_LOC_QP_OP_ERR, DCA_CAUSE_BAD_OPCODE, wqe->wr.opcode, 0);
+	if (op->response && !qp->attr.max_rd_atomic)
+		return refuse(fault, IB_WC_LOC_QP_OP_ERR, DCA_CAUSE_NO_READ_DEPTH, 0, 0);
+	return 0;
+}
+
+static int measure_tail(struct dca_qp *qp, const struct rxe_send_wqe *wqe,
+			const struct dca_operation *op, struct tail *tail, struct dca_fault *fault)
+{
+	const bool flagged = wqe->wr.send_flags & IB_SEND_INLINE;
+
+	switch (op->kind) {
+	case DCA_KIND_NONE:
+	case DCA_KIND_FLUSH:
+		return 0;
+	case DCA_KIND_ATOMIC_WRITE:
+		tail->is_inline = true;
+		break;
+	case DCA_KIND_SEND:
+	case DCA_KIND_WRITE:
+		/* ibv_wr_set_inline_data() sets no flag, but leaves a length with no SGE. */
+		tail->is_inline = flagged || !wqe->dma.num_sge;
+		break;
+	default:
+		/* The provider has written data over the SGEs. */
+		if (flagged)
+			return refuse(fault, IB_WC_LOC_QP_OP_ERR, DCA_CAUSE_BAD_OPCODE,
+				      wqe->wr.opcode, 0);
+	}
+
+	if (tail->is_inline && wqe->dma.length > qp->max_inline)
+		return refuse(fault, IB_WC_LOC_LEN_ERR, DCA_CAUSE_BAD_LENGTH, wqe->dma.length,
+			      qp->max_inline);
+	if (!tail->is_inline && wqe->dma.num_sge > qp->max_send_sge)
+		return refuse(fault, IB_WC_LOC_QP_OP_ERR, DCA_CAUSE_BAD_SGE_COUNT, wqe->dma.num_sge,
+			      qp->max_send_sge);
+
+	if (tail->is_inline)
+		tail->inline_bytes = wqe->dma.length;
+	else
+		tail->sges = wqe->dma.num_sge;
+	return 0;
+}
+
+/* The provider's dma.length can be wrong for a scatter list, so that is summed. */
+static int set_length(struct dca_qp *qp, struct dca_request *request, u32 stated,
+		      struct dca_fault *fault)
+{
+	u64 length = request->is_inline ? stated : dca_sgl_length(&request->sgl);
+	u64 least = 0, most = DCA_MAX_MESSAGE;
+
+	switch (request->op->kind) {
+	case DCA_KIND_COMPARE_SWAP:
+	case DCA_KIND_FETCH_ADD:
+		length = min_t(u64, length, sizeof(u64));
+		fallthrough;
+	case DCA_KIND_ATOMIC_WRITE:
+		least = sizeof(u64);
+		most = sizeof(u64);
+		break;
+	case DCA_KIND_FLUSH:
+		length = stated;
+		most = U32_MAX;
+		break;
+	default:
+		if (dca_qp_is_datagram(qp))
+			most = ib_mtu_enum_to_int(dca_port_mtu(dca_qp_dev(qp)));
+	}
+
+	if (length < least || length > most)
+		return refuse(fault, IB_WC_LOC_LEN_ERR, DCA_CAUSE_BAD_LENGTH, length, most);
+	request->length = length;
+	return 0;
+}
+
+/**
+ * dca_request_read() - copy and check a request in the send ring
+ * @qp: the QP
+ * @nth: how many pending requests come before it
+ * @index: its slot
+ * @fault: if its status is set, the request is bad and good only for completing
+ *
+ * Return: the request, for kfree(); NULL if there is none; or -ENOMEM.
+ */
+struct dca_request *dca_request_read(struct dca_qp *qp, u32 nth, u32 *index,
+				     struct dca_fault *fault)
+{
+	const struct dca_operation *op;
+	struct dca_request *request;
+	struct rxe_send_wqe wqe;
+	struct tail tail = {};
+	size_t tail_size;
+	int slot, err;
+
+	slot = dca_ring_peek(qp->sq, nth, &wqe, sizeof(wqe));
+	if (slot < 0)
+		return NULL;
+	*index = slot;
+
+	op = operation_of(wqe.wr.opcode);
+	err = check_opcode(qp, &wqe, op, fault) ?: measure_tail(qp, &wqe, op, &tail, fault);
+
+	tail_size = round_up(tail.inline_bytes, sizeof(u64)) + tail.sges * sizeof(struct rxe_sge);
+	request = kmalloc(sizeof(*request) + tail_size + tail.sges * sizeof(struct dca_pin),
+			  GFP_ATOMIC | __GFP_NOWARN);
+	if (!request)
+		return ERR_PTR(-ENOMEM);
+
+	request->op = op;
+	request->wr = wqe.wr;
+	request->length = 0;
+	request->status = IB_WC_SUCCESS;
+	request->started = false;
+	request->is_inline = tail.is_inline;
+	request->sgl.pd = qp->ibqp.pd;
+	request->sgl.sge = (void *)request->data;
+	request->sgl.pin = (void *)request->data + tail_size;
+	request->sgl.count = tail.sges;
+	if (tail_size)
+		dca_ring_read(qp->sq, slot, sizeof(wqe), request->data, tail_size);
+
+	if (err || set_length(qp, request, wqe.dma.length, fault))
+		request->op = &no_operation;
+	return request;
+}
+
+static const struct dca_flush_operands *flush_operands(const struct dca_request *request)
+{
+	return (const void *)&request->wr.wr;
+}
+
+/* The peer's memory that the request names; zeros if it names none. */
+void dca_request_address(const struct dca_request *request, u64 *addr, u32 *rkey)
+{
+	const struct rxe_send_wr *wr = &request->wr;
+
+	switch (request->op->kind) {
+	case DCA_KIND_WRITE:
+	case DCA_KIND_READ:
+	case DCA_KIND_ATOMIC_WRITE:
+		*addr = wr->wr.rdma.remote_addr;
+		*rkey = wr->wr.rdma.rkey;
+		break;
+	case DCA_KIND_COMPARE_SWAP:
+	case DCA_KIND_FETCH_ADD:
+		*addr = wr->wr.atomic.remote_addr;
+		*rkey = wr->wr.atomic.rkey;
+		break;
+	case DCA_KIND_FLUSH:
+		*addr = flush_operands(request)->remote_addr;
+		*rkey = flush_operands(request)->rkey;
+		break;
+	default:
+		*addr = 0;
+		*rkey = 0;
+	}
+}
+
+/* Fills in the operands of the packet, its opcode chosen, that starts @offset bytes in. */
+void dca_request_fill(const struct dca_request *request, struct dca_header *hdr, u32 offset)
+{
+	const struct rxe_send_wr *wr = &request->wr;
+
+	dca_request_address(request, &hdr->va, &hdr->rkey);
+	hdr->va += offset;
+	hdr->dma_length = request->length - offset;
+
+	if (hdr->kind == DCA_KIND_COMPARE_SWAP) {
+		hdr->operand = wr->wr.atomic.swap;
+		hdr->compare = wr->wr.atomic.compare_add;
+	} else if (hdr->kind == DCA_KIND_FETCH_ADD) {
+		hdr->operand = wr->wr.atomic.compare_add;
+	} else if (hdr->kind == DCA_KIND_FLUSH) {
+		hdr->placement = flush_operands(request)->placement & 0xf;
+		hdr->selectivity = flush_operands(request)->selectivity & 3;
+	}
+
+	if (hdr->flags & DCA_IMMEDIATE)
+		hdr->immediate = be32_to_cpu(wr->ex.imm_data);
+	else if (hdr->flags & DCA_IETH)
+		hdr->immediate = wr->ex.invalidate_rkey;
+
+	/* Only a packet that consumes a receive can ask for an event. */
+	hdr->solicited = wr->send_flags & IB_SEND_SOLICITED && hdr->flags & DCA_LAST &&
+			 (hdr->kind == DCA_KIND_SEND || hdr->flags & DCA_IMMEDIATE);
+}

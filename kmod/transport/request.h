@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A send request in flight. The program can rewrite its ring at any moment, so
+ * a slot is copied once, the copy is checked, and only the copy is used.
+ */
+#ifndef DCA_REQUEST_H
+#define DCA_REQUEST_H
+
+#include "transport/packet.h"
+
+/**
+ * struct dca_operation - what a work request's opcode means
+ * @services: a bit, BIT(enum dca_service >> 5), for each service that offers it
+ * @kind: enum dca_kind of its packets; none if it is carried out here
+ * @trailer: DCA_IMMEDIATE, DCA_IETH or 0
+ * @response: enum dca_kind of the response that it needs; none if an ACK will do
+ * @wc_opcode: enum ib_wc_opcode
+ */
+struct dca_operation {
+	u8 services;
+	u8 kind;
+	u16 trailer;
+	u8 response;
+	u8 wc_opcode;
+};
+
+/* A flush's operands in struct rxe_send_wr, which older kernels' headers leave out. */
+struct dca_flush_operands {
+	u64 remote_addr;
+	u32 length;
+	u32 rkey;
+	u8 placement;
+	u8 selectivity;
+};
+
+/**
+ * struct dca_request - see above
+ * @link: on the requester's list
+ * @op: what it does
+ * @wr: as posted
+ * @length: bytes to move
+ * @psn: its first PSN
+ * @end_psn: the PSN after its last; @psn, if it has no packet
+ * @status: enum ib_wc_status, once it has failed
+ * @started: it has been carried out here, or a packet of it has been sent
+ * @is_inline: @data is its payload
+ * @sgl: its scatter list, which is in @data
+ * @data: see the two above
+ */
+struct dca_request {
+	struct list_head link;
+	const struct dca_operation *op;
+	struct rxe_send_wr wr;
+	u32 length;
+	u32 psn;
+	u32 end_psn;
+	u8 status;
+	bool started;
+	bool is_inline;
+	struct dca_sgl sgl;
+	u64 data[];
+};
+
+struct dca_request *dca_request_read(struct dca_qp *qp, u32 nth, u32 *index,
+				     struct dca_fault *fault);
+enum ib_wc_opcode dca_request_wc_opcode(u32 opcode);
+void dca_request_address(const struct dca_request *request, u64 *addr, u32 *rkey);
+void dca_request_fill(const struct dca_request *request, struct dca_header *hdr, u32 offset);
+
+#endif /* DCA_REQUEST_H */

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The half of a QP that sends requests (requester.c) and takes their responses
+ * (response.c). Every function here needs its lock.
+ *
+ *	      una          next_psn     high_psn     end_psn
+ *	-------|--------------|------------|------------|------> PSNs
+ *	 done    outstanding    to resend    to send
+ *
+ * A local response arrives in the middle of sending the request that it answers.
+ * So taking a response only moves these marks. Requests are completed and freed
+ * by dca_requester_run() alone.
+ */
+#ifndef DCA_REQUESTER_H
+#define DCA_REQUESTER_H
+
+#include "transport/request.h"
+
+/**
+ * struct dca_requester - see above
+ * @lock: guards the rest; BH-safe, and taken before any QP's responder lock
+ * @taken: the length of @requests
+ * @requests: copies of the oldest requests in the ring, in order
+ * @connection: what RESET forgets, from @cursor to @flushed
+ * @cursor: the first with something left to send or to carry out, or NULL
+ * @una: the oldest PSN that is not acknowledged
+ * @next_psn: the next to send
+ * @high_psn: the first that has never been sent
+ * @end_psn: the first that no request has yet
+ * @since: when @una last moved, or sending began again after a rest
+ * @stamp: when the wait for a response, or after an RNR NAK, began
+ * @peer_psn: what the peer seems to expect, if @psn_mismatch
+ * @unsignalled: requests that have finished in silence since the last completion
+ * @reads: started requests that await a response of their own
+ * @retries: used since @una last moved
+ * @rnr_retries: likewise; not counted if they are unlimited
+ * @rnr_code: the timer that the last RNR NAK asked for
+ * @drop: enum dca_drop; the first packet known to be lost since @una last moved
+ * @rnr_wait: an RNR NAK's timer is running
+ * @recovering: we have gone back to @una, and more news of that loss is stale
+ * @psn_mismatch: the peer has answered with a PSN that we never sent
+ * @draining: in SQD, with requests still in flight
+ * @notify_drained: the program wants an event when that ends
+ * @flushed: the flush of this error has been traced
+ * @traffic: its packets
+ * @total: requests ever taken
+ * @retransmits: packets sent again
+ * @timeouts: times that the peer did not answer
+ * @rnr_naks: RNR NAKs received
+ */
+struct dca_requester {
+	spinlock_t lock; /* see above */
+	struct list_head requests;
+
+	struct_group(connection,
+		struct dca_request *cursor;
+		unsigned long since;
+		unsigned long stamp;
+		u32 taken;
+		u32 una;
+		u32 next_psn;
+		u32 high_psn;
+		u32 end_psn;
+		u32 peer_psn;
+		u32 unsignalled;
+		u8 reads;
+		u8 retries;
+		u8 rnr_retries;
+		u8 rnr_code;
+		u8 drop;
+		bool rnr_wait;
+		bool recovering;
+		bool psn_mismatch;
+		bool draining;
+		bool notify_drained;
+		bool flushed;
+	);
+
+	struct dca_traffic traffic;
+	u64 total;
+	u64 retransmits;
+	u32 timeouts;
+	u32 rnr_naks;
+};
+
+enum dca_retransmit { DCA_RETRANSMIT_TIMEOUT, DCA_RETRANSMIT_SEQUENCE, DCA_RETRANSMIT_RNR };
+
+/* requester.c */
+bool dca_requester_run(struct dca_qp *qp);
+void dca_requester_start(struct dca_qp *qp, u32 psn);
+void dca_requester_enter(struct dca_qp *qp, enum ib_qp_state old, bool notify);
+void dca_requester_clear(struct dca_qp *qp);
+void dca_requester_seek(struct dca_requester *req);
+struct dca_request *dca_requester_oldest(struct dca_requester *req);
+void dca_requester_fail(struct dca_qp *qp, struct dca_request *request, enum ib_wc_status status,
+			struct dca_fault *fault);
+
+/* response.c */
+enum dca_drop dca_requester_receive(struct dca_qp *qp, const struct dca_packet *pkt);
+void dca_requester_note_drop(struct dca_qp *qp, enum dca_drop drop);
+void dca_requester_check_timers(struct dca_qp *qp);
+void dca_requester_arm_timers(struct dca_qp *qp);
+
+#endif /* DCA_REQUESTER_H */

@@ -1,0 +1,331 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <rdma/ib_mad.h>
+#include <rdma/ib_pack.h>
+
+#include "diag/trace.h"
+#include "transport/engine.h"
+#include "transport/psn.h"
+
+/* In ERR we look for new receives after 1, 2, 4... jiffies, up to 1 << this. */
+#define SLOWEST_FLUSH_POLL 5
+
+/* Every packet but a message's last is full, and only a whole message may be empty. */
+static int check_size(const struct dca_qp *qp, const struct dca_packet *pkt,
+		      struct dca_fault *fault)
+{
+	const struct dca_header *hdr = &pkt->hdr;
+	const u32 mtu = qp->attr.mtu;
+
+	if (pkt->span > 1 && pkt->mtu != mtu)
+		return dca_blame_amount(fault, DCA_CAUSE_MTU_MISMATCH, pkt->mtu, mtu);
+	if (hdr->flags & DCA_LAST ? hdr->length > pkt->span * mtu : hdr->length != pkt->span * mtu)
+		return dca_blame_amount(fault, DCA_CAUSE_MTU_MISMATCH, hdr->length, mtu);
+	if (!hdr->length && !(hdr->flags & DCA_FIRST))
+		return dca_blame(fault, DCA_CAUSE_BAD_LENGTH);
+	return 0;
+}
+
+static bool follows(const struct dca_responder *resp, const struct dca_header *hdr)
+{
+	return resp->message == (hdr->flags & DCA_FIRST ? DCA_KIND_NONE : hdr->kind);
+}
+
+/* Checks and carries out the packet that a connection expects, and if it is done moves on. */
+static enum dca_verdict take_in_order(struct dca_qp *qp, const struct dca_packet *pkt,
+				      u64 *original, struct dca_fault *fault)
+{
+	const struct dca_header *hdr = &pkt->hdr;
+	struct dca_responder *resp = &qp->resp;
+	enum dca_verdict verdict;
+	u32 span = pkt->span;
+
+	if (!hdr->kind || !follows(resp, hdr)) {
+		dca_blame(fault, hdr->kind ? DCA_CAUSE_BAD_SEQUENCE : DCA_CAUSE_BAD_OPCODE);
+		return DCA_INVALID;
+	}
+	if (check_size(qp, pkt, fault))
+		return DCA_INVALID;
+
+	verdict = dca_execute(qp, pkt, original, fault);
+	if (verdict)
+		return verdict;
+
+	if (hdr->kind == DCA_KIND_READ)
+		span = dca_psn_span(hdr->dma_length, qp->attr.mtu);
+	resp->psn = dca_psn_add(hdr->psn, span);
+	resp->message = hdr->flags & DCA_LAST ? DCA_KIND_NONE : hdr->kind;
+	resp->msn += !resp->message;
+	resp->nak_sent = false;
+	return DCA_DONE;
+}
+
+static void sign_fault(struct dca_qp *qp, struct dca_fault *fault, u8 opcode)
+{
+	fault->side = DCA_SIDE_RESPONDER;
+	fault->opcode = opcode;
+	if (fault->status)
+		fault->wr_id = qp->resp.receive->wqe.wr_id;
+}
+
+/* The program learns of it from the receive that was in use, or else from an event. */
+static void fail(struct dca_qp *qp, enum dca_verdict verdict, struct dca_fault *fault, u8 opcode)
+{
+	/* A lost completion has failed the QP already. */
+	if (fault->cause == DCA_CAUSE_CQ_OVERRUN)
+		return;
+
+	sign_fault(qp, fault, opcode);
+	dca_qp_fail(qp, IB_QPS_ERR, fault);
+
+	if (fault->status)
+		dca_receive_complete(qp, &(struct ib_wc){ .status = fault->status }, false);
+	else
+		dca_qp_event(qp, verdict == DCA_DENIED ? IB_EVENT_QP_ACCESS_ERR :
+							 IB_EVENT_QP_REQ_ERR);
+}
+
+static void send_sequence_nak(struct dca_qp *qp, struct dca_qp *requester)
+{
+	qp->resp.nak_sent = true;
+	qp->resp.owes_nak = false;
+	dca_reply_nak(qp, requester, qp->resp.psn, DCA_NAK_SEQUENCE, NULL);
+}
+
+/* Sends a turn's worth of the read response under way. Returns whether the worker must go on. */
+static bool continue_reply(struct dca_qp *qp, struct dca_qp *requester)
+{
+	struct dca_reply *reply = &qp->resp.rdb->reply;
+	struct dca_fault fault = {};
+
+	if (dca_reply_continue(qp, requester, &fault)) {
+		fail(qp, DCA_DENIED, &fault, IB_OPCODE_RC_RDMA_READ_REQUEST);
+		dca_reply_nak(qp, requester, reply->psn, DCA_NAK_REMOTE_ACCESS, &fault);
+	} else if (!reply->active && qp->resp.owes_nak) {
+		send_sequence_nak(qp, requester);
+	}
+	return reply->active && !reply->local;
+}
+
+static enum dca_drop take_reliable(struct dca_qp *qp, const struct dca_packet *pkt)
+{
+	static const enum dca_nak naks[] = {
+		[DCA_NOT_READY] = DCA_NAK_RNR,
+		[DCA_INVALID] = DCA_NAK_INVALID_REQUEST,
+		[DCA_DENIED] = DCA_NAK_REMOTE_ACCESS,
+		[DCA_BROKEN] = DCA_NAK_REMOTE_OPERATION,
+	};
+	struct dca_fault fault = {};
+	enum dca_verdict verdict;
+	u64 original = 0;
+
+	verdict = take_in_order(qp, pkt, &original, &fault);
+	if (likely(verdict == DCA_DONE)) {
+		dca_reply_new(qp, pkt, original);
+		return DCA_DROP_NONE;
+	}
+	if (verdict == DCA_NO_MEMORY)
+		return DCA_DROP_NO_MEMORY;
+
+	if (verdict != DCA_NOT_READY)
+		fail(qp, verdict, &fault, pkt->hdr.opcode);
+	qp->resp.nak_sent = true;
+	dca_reply_nak(qp, pkt->requester, pkt->hdr.psn, naks[verdict], &fault);
+	return DCA_DROP_NONE;
+}
+
+static enum dca_drop receive_reliable(struct dca_qp *qp, const struct dca_packet *pkt)
+{
+	struct dca_account *account = dca_qp_dev(qp)->account;
+	struct dca_responder *resp = &qp->resp;
+	const s32 ahead = dca_psn_diff(pkt->hdr.psn, resp->psn);
+	enum dca_drop drop = DCA_DROP_NONE;
+
+	/*
+	 * Answers must keep their order. A reply pauses only while its requester's
+	 * window is shut, so only a peer with a wider one has to send this again.
+	 */
+	if (dca_reply_is_active(resp) && (ahead >= 0 || pkt->hdr.kind != DCA_KIND_READ)) {
+		resp->owes_nak = true;
+		return DCA_DROP_BACKLOG;
+	}
+
+	if (likely(!ahead)) {
+		drop = take_reliable(qp, pkt);
+	} else if (ahead < 0) {
+		dca_count_add(account, DCA_CNT_DUPLICATE_REQUESTS, pkt->span);
+		if (!dca_reply_again(qp, pkt))
+			drop = DCA_DROP_SEQUENCE;
+	} else {
+		dca_count_add(account, DCA_CNT_OUT_OF_SEQUENCE, pkt->span);
+		if (!resp->nak_sent)
+			send_sequence_nak(qp, pkt->requester);
+		drop = DCA_DROP_SEQUENCE;
+	}
+
+	if (!drop && dca_reply_is_active(resp) && continue_reply(qp, pkt->requester))
+		dca_engine_kick(qp);
+	return drop;
+}
+
+/* With no way to answer, a bad request is dropped. Only a bad receive of ours is an error. */
+static enum dca_drop judge_unreliable(struct dca_qp *qp, const struct dca_packet *pkt,
+				      enum dca_verdict verdict, struct dca_fault *fault)
+{
+	static const enum dca_drop drops[] = {
+		[DCA_NOT_READY] = DCA_DROP_NO_RECEIVE,
+		[DCA_NO_MEMORY] = DCA_DROP_NO_MEMORY,
+		[DCA_INVALID] = DCA_DROP_MALFORMED,
+		[DCA_DENIED] = DCA_DROP_ACCESS,
+		[DCA_BROKEN] = DCA_DROP_NONE,
+	};
+
+	if (!fault->status)
+		return drops[verdict];
+
+	/* Anybody can send a datagram that is too long, and must not stop the QP by it. */
+	if (dca_qp_is_datagram(qp) && fault->cause == DCA_CAUSE_RECEIVE_TOO_SMALL)
+		dca_receive_complete(qp, &(struct ib_wc){ .status = fault->status }, false);
+	else
+		fail(qp, verdict, fault, pkt->hdr.opcode);
+	return DCA_DROP_NONE;
+}
+
+/* A message with a gap is abandoned, and its receive waits for the next. */
+static enum dca_drop receive_unreliable(struct dca_qp *qp, const struct dca_packet *pkt)
+{
+	const struct dca_header *hdr = &pkt->hdr;
+	struct dca_responder *resp = &qp->resp;
+	struct dca_fault fault = {};
+	enum dca_verdict verdict;
+
+	if (hdr->psn != resp->psn)
+		dca_count_add(dca_qp_dev(qp)->account, DCA_CNT_OUT_OF_SEQUENCE, pkt->span);
+	if (hdr->psn != resp->psn || hdr->flags & DCA_FIRST)
+		resp->message = DCA_KIND_NONE;
+	if (!follows(resp, hdr))
+		return DCA_DROP_SEQUENCE;
+
+	verdict = take_in_order(qp, pkt, NULL, &fault);
+	if (verdict)
+		resp->message = DCA_KIND_NONE;
+	return judge_unreliable(qp, pkt, verdict, &fault);
+}
+
+static enum dca_drop receive_datagram(struct dca_qp *qp, const struct dca_packet *pkt)
+{
+	struct dca_fault fault = {};
+
+	/* The MAD layer never reposts a receive that has failed. */
+	if (qp->ibqp.qp_type == IB_QPT_GSI && pkt->hdr.length != IB_MGMT_MAD_SIZE)
+		return DCA_DROP_MALFORMED;
+	return judge_unreliable(qp, pkt, dca_execute(qp, pkt, NULL, &fault), &fault);
+}
+
+enum dca_drop dca_responder_receive(struct dca_qp *qp, const struct dca_packet *pkt)
+{
+	lockdep_assert_held(&qp->resp.lock);
+
+	if (dca_qp_is_datagram(qp))
+		return receive_datagram(qp, pkt);
+
+	if (unlikely(!qp->resp.established) && dca_qp_state(qp) == IB_QPS_RTR)
+		dca_qp_event(qp, IB_EVENT_COMM_EST);
+	qp->resp.established = true;
+
+	return dca_qp_is_reliable(qp) ? receive_reliable(qp, pkt) : receive_unreliable(qp, pkt);
+}
+
+/*
+ * Has the local peer of @requester, whose lock is held, go on with a long read
+ * response. It cannot on its own: that would take the two locks the wrong way
+ * round. Returns whether it had any to send.
+ */
+bool dca_responder_pull(struct dca_device *dev, struct dca_qp *requester)
+{
+	struct dca_qp *qp = dca_table_get(dev, DCA_TABLE_QP, requester->attr.dest_qpn);
+	bool ours;
+
+	if (!qp)
+		return false;
+
+	spin_lock(&qp->resp.lock);
+	ours = dca_qp_state(qp) != IB_QPS_ERR && dca_reply_is_active(&qp->resp) &&
+	       qp->resp.rdb->reply.local && qp->attr.dest_qpn == requester->ibqp.qp_num;
+	if (ours)
+		continue_reply(qp, requester);
+	spin_unlock(&qp->resp.lock);
+
+	dca_qp_put(qp);
+	return ours;
+}
+
+/*
+ * A receive that is posted in ERR rings no doorbell, and must be flushed all the
+ * same. So we keep looking for as long as the program can write to the ring
+ * unseen. Once the header's page has detached, its fault will call us.
+ */
+static bool flush_ring(struct dca_qp *qp, bool first)
+{
+	const struct dca_ring_state ring = dca_ring_state(qp->rq);
+	struct dca_responder *resp = &qp->resp;
+	u32 left = min_t(u32, ring.pending, DCA_BUDGET);
+	u64 wr_id;
+
+	if (first || ring.pending)
+		trace_dca_rq_flush_cqe(qp, ring.producer);
+
+	for (; left && dca_ring_pop(qp->rq, &wr_id, sizeof(wr_id)) >= 0; left--) {
+		struct ib_wc wc = {
+			.wr_id = wr_id,
+			.status = IB_WC_WR_FLUSH_ERR,
+			.opcode = IB_WC_RECV,
+		};
+
+		dca_engine_complete(qp, qp->ibqp.recv_cq, &wc, false);
+	}
+
+	if (ring.pending || !ring.writable)
+		resp->flush_polls = 0;
+	else if (resp->flush_polls < SLOWEST_FLUSH_POLL)
+		resp->flush_polls++;
+	if (ring.writable)
+		dca_engine_wake_at(qp, jiffies + BIT(resp->flush_polls));
+	return ring.pending > DCA_BUDGET;
+}
+
+static bool flush(struct dca_qp *qp)
+{
+	struct dca_responder *resp = &qp->resp;
+	const bool first = !resp->flushed;
+
+	resp->flushed = true;
+	if (resp->receive)
+		dca_receive_complete(qp, &(struct ib_wc){ .status = IB_WC_WR_FLUSH_ERR }, false);
+	if (qp->rq)
+		return flush_ring(qp, first);
+
+	if (first)
+		dca_qp_event(qp, IB_EVENT_QP_LAST_WQE_REACHED);
+	return false;
+}
+
+/* Does a turn's worth of what no packet brings about. Returns whether more is due. */
+bool dca_responder_run(struct dca_qp *qp)
+{
+	lockdep_assert_held(&qp->resp.lock);
+
+	if (dca_qp_state(qp) == IB_QPS_ERR)
+		return flush(qp);
+	return dca_reply_is_active(&qp->resp) && !qp->resp.rdb->reply.local &&
+	       continue_reply(qp, NULL);
+}
+
+/* Forgets all but the counters. A receive in use gets no completion. */
+void dca_responder_clear(struct dca_qp *qp)
+{
+	struct dca_responder *resp = &qp->resp;
+
+	kfree(resp->receive);
+	kfree(resp->rdb);
+	memset(&resp->connection, 0, sizeof(resp->connection));
+}

@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The half of a QP that takes the peer's requests. responder.c keeps them in
+ * sequence and judges the outcome, execute.c carries them out, and reply.c
+ * answers them. Every function here but dca_responder_pull() needs its lock.
+ */
+#ifndef DCA_RESPONDER_H
+#define DCA_RESPONDER_H
+
+#include "transport/packet.h"
+
+/* Our copy of a receive that a message has begun to use. @sgl points into what follows. */
+struct dca_receive {
+	struct dca_sgl sgl;
+	u64 length;
+	struct rxe_recv_wqe wqe;
+};
+
+/* A read or atomic, kept so that a duplicate gets the same answer and is not run again. */
+struct dca_replay {
+	u64 va;
+	u64 original;
+	u32 psn;
+	u32 span;
+	u32 rkey;
+	u32 length;
+	u8 kind;
+};
+
+/**
+ * struct dca_reply - a read response under way
+ * @range: what is being read
+ * @offset: how much of it has been sent
+ * @psn: of the next packet
+ * @active: there is one
+ * @resumed: it takes up a read in the middle, for a retry
+ * @local: the requester is one of ours, and comes to fetch the rest
+ */
+struct dca_reply {
+	struct rxe_sge range;
+	u32 offset;
+	u32 psn;
+	bool active;
+	bool resumed;
+	bool local;
+};
+
+/* The responder's resources, which a QP gets with its first read or atomic. */
+struct dca_rdb {
+	struct dca_reply reply;
+	u16 size;
+	u16 next;
+	struct dca_replay replay[];
+};
+
+/**
+ * struct dca_responder - see above
+ * @lock: guards the rest; BH-safe, and taken after any QP's requester lock
+ * @connection: what RESET forgets, from @receive to @flush_polls
+ * @receive: the receive in use, or NULL
+ * @rdb: see struct dca_rdb, or NULL
+ * @target: the memory of the RDMA WRITE in progress
+ * @psn: the next that we expect
+ * @msn: messages completed
+ * @offset: bytes so far of the message in progress
+ * @message: its enum dca_kind; none between messages
+ * @nak_sent: the peer has been told to go back to @psn, and need not be again
+ * @owes_nak: we dropped a request while a reply was under way
+ * @established: a packet has arrived
+ * @flushed: the flush of this error has begun
+ * @flush_polls: looks at the ring in a row, in ERR, that found nothing
+ * @traffic: its packets
+ * @total: receives ever consumed
+ */
+struct dca_responder {
+	spinlock_t lock; /* see above */
+
+	struct_group(connection,
+		struct dca_receive *receive;
+		struct dca_rdb *rdb;
+		struct rxe_sge target;
+		u32 psn;
+		u32 msn;
+		u32 offset;
+		u8 message;
+		bool nak_sent;
+		bool owes_nak;
+		bool established;
+		bool flushed;
+		u8 flush_polls;
+	);
+
+	struct dca_traffic traffic;
+	u64 total;
+};
+
+/* How a request went. The last three fill in a fault; its status is for the receive, if any. */
+enum dca_verdict {
+	DCA_DONE,
+	DCA_NOT_READY,
+	DCA_NO_MEMORY,
+	DCA_INVALID,
+	DCA_DENIED,
+	DCA_BROKEN,
+};
+
+/* responder.c */
+enum dca_drop dca_responder_receive(struct dca_qp *qp, const struct dca_packet *pkt);
+bool dca_responder_run(struct dca_qp *qp);
+bool dca_responder_pull(struct dca_device *dev, struct dca_qp *requester);
+void dca_responder_clear(struct dca_qp *qp);
+
+/* execute.c */
+enum dca_verdict dca_execute(struct dca_qp *qp, const struct dca_packet *pkt, u64 *original,
+			     struct dca_fault *fault);
+int dca_receive_complete(struct dca_qp *qp, struct ib_wc *wc, bool solicited);
+
+/* reply.c */
+int dca_rdb_prepare(struct dca_qp *qp);
+void dca_reply_nak(struct dca_qp *qp, struct dca_qp *requester, u32 psn, enum dca_nak nak,
+		   const struct dca_fault *fault);
+void dca_reply_new(struct dca_qp *qp, const struct dca_packet *pkt, u64 original);
+bool dca_reply_again(struct dca_qp *qp, const struct dca_packet *pkt);
+int dca_reply_continue(struct dca_qp *qp, struct dca_qp *requester, struct dca_fault *fault);
+
+static inline bool dca_reply_is_active(const struct dca_responder *resp)
+{
+	return resp->rdb && resp->rdb->reply.active;
+}
+
+#endif /* DCA_RESPONDER_H */

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <net/dst.h>
+#include <rdma/ib_mad.h>
+
+#include "gid.h"
+#include "transport/datagram.h"
+#include "transport/engine.h"
+#include "transport/psn.h"
+#include "transport/receive.h"
+#include "transport/transmit.h"
+
+/* Against DCA_BUDGET, where a local packet costs 1 and so does each 4 kB that it moves. */
+#define WIRE_PACKET_COST 4
+
+/* A datagram QP aims the burst for each request. */
+void dca_burst_begin_requests(struct dca_burst *burst, struct dca_qp *qp)
+{
+	*burst = (struct dca_burst){
+		.qp = qp,
+		.traffic = &qp->req.traffic,
+		.requester = qp,
+		.budget = DCA_BUDGET,
+	};
+	if (!dca_qp_is_datagram(qp))
+		dca_burst_aim(burst, &qp->attr.av);
+}
+
+/* Replies go the way that the request came: by a call to @requester, or with NULL by wire. */
+void dca_burst_begin_replies(struct dca_burst *burst, struct dca_qp *qp, struct dca_qp *requester)
+{
+	*burst = (struct dca_burst){
+		.qp = qp,
+		.traffic = &qp->resp.traffic,
+		.av = &qp->attr.av,
+		.requester = requester,
+		.local = requester ? dca_qp_dev(requester) : NULL,
+		.budget = DCA_BUDGET,
+	};
+}
+
+/* Like the IP stack, we keep traffic within a namespace off its netdevs. */
+void dca_burst_aim(struct dca_burst *burst, const struct dca_av *av)
+{
+	dca_burst_end(burst);
+	burst->av = av;
+	burst->local = dca_gid_owner(dca_qp_dev(burst->qp)->net, &av->dgid, av->ifindex);
+}
+
+void dca_burst_end(struct dca_burst *burst)
+{
+	if (burst->dst)
+		dst_release(burst->dst);
+	burst->dst = NULL;
+}
+
+/*
+ * Sizes the packet or train that starts @offset bytes into a message of @total,
+ * and returns its place. Trains end on fixed boundaries, so that a retry does
+ * not overlap half of one that was received.
+ */
+unsigned int dca_burst_cut(const struct dca_burst *burst, struct dca_packet *pkt, u32 offset,
+			   u32 total)
+{
+	const u32 mtu = burst->qp->attr.mtu;
+	const u32 most = burst->local ? DCA_TRAIN_BYTES - offset % DCA_TRAIN_BYTES : mtu;
+
+	pkt->hdr.length = min(total - offset, most);
+	pkt->span = dca_psn_span(pkt->hdr.length, mtu);
+	pkt->mtu = mtu;
+	return (offset ? 0 : DCA_FIRST) | (offset + pkt->hdr.length == total ? DCA_LAST : 0);
+}
+
+static void count_sent(struct dca_burst *burst, const struct dca_packet *pkt)
+{
+	struct dca_account *account = dca_qp_dev(burst->qp)->account;
+	const u32 bytes = dca_packet_bytes(pkt);
+
+	burst->traffic->tx_pkts += pkt->span;
+	burst->traffic->tx_bytes += bytes;
+	dca_count_add(account, DCA_CNT_TX_PKTS, pkt->span);
+	dca_count_add(account, DCA_CNT_TX_BYTES, bytes);
+}
+
+static enum dca_drop send_local(struct dca_burst *burst, struct dca_packet *pkt)
+{
+	const struct dca_header *hdr = &pkt->hdr;
+	struct ipv6hdr ip;
+
+	burst->budget -= 1 + (hdr->kind == DCA_KIND_READ ? hdr->dma_length : hdr->length) / SZ_4K;
+	count_sent(burst, pkt);
+
+	pkt->sgid = &burst->av->sgid;
+	pkt->dgid = &burst->av->dgid;
+	pkt->ifindex = burst->av->ifindex;
+	pkt->requester = burst->requester;
+	if (hdr->flags & DCA_DETH) {
+		dca_ip_header_write(&ip, burst->av, dca_wire_len(hdr));
+		pkt->ip = &ip;
+	}
+	return dca_receive(burst->local, pkt);
+}
+
+static enum dca_drop send_wire(struct dca_burst *burst, const struct dca_packet *pkt)
+{
+	struct dca_qp *qp = burst->qp;
+	struct dca_device *dev = dca_qp_dev(qp);
+	u16 sport = rdma_get_udp_sport(burst->av->flow_label, qp->ibqp.qp_num, pkt->hdr.qpn);
+	enum dca_drop drop = DCA_DROP_NO_ROUTE;
+
+	burst->budget -= WIRE_PACKET_COST;
+
+	if (!burst->dst)
+		burst->dst = dca_route(dev->net, burst->av, sport);
+	if (burst->dst)
+		drop = dca_datagram_send(dev->net, burst->dst, burst->av, sport, pkt);
+	if (drop)
+		return dca_drop(dev, pkt, drop);
+
+	count_sent(burst, pkt);
+	return DCA_DROP_NONE;
+}
+
+/*
+ * Returns why the packet was dropped, as far as can be known here. A local
+ * packet has been acted on by then, and its replies have been too.
+ */
+enum dca_drop dca_burst_send(struct dca_burst *burst, struct dca_packet *pkt)
+{
+	struct dca_device *dev = dca_qp_dev(burst->qp);
+
+	pkt->hdr.pkey = IB_DEFAULT_PKEY_FULL;
+
+	if (unlikely(!READ_ONCE(dev->port_active))) {
+		burst->budget--;
+		return dca_drop(dev, pkt, DCA_DROP_LINK_DOWN);
+	}
+	return burst->local ? send_local(burst, pkt) : send_wire(burst, pkt);
+}

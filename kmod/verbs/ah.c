@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <rdma/rdma_user_rxe.h>
+
+#include "gid.h"
+#include "verbs/ah.h"
+#include "verbs/context.h"
+
+/* Apart from its handle, because that may be destroyed where we cannot wait for readers. */
+struct dca_address {
+	struct dca_av av;
+	const struct ib_pd *ibpd;
+	struct rcu_head rcu;
+};
+
+struct dca_ah {
+	struct ib_ah ibah;
+	struct dca_handle *handle;
+	struct dca_address *address;
+};
+
+static struct dca_ah *to_dca_ah(struct ib_ah *ibah)
+{
+	return container_of(ibah, struct dca_ah, ibah);
+}
+
+/* ib_core has checked the port, and found the source GID. */
+int dca_av_from_attr(struct dca_av *av, const struct rdma_ah_attr *attr)
+{
+	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
+	int ifindex;
+
+	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH) || !grh->sgid_attr)
+		return -EINVAL;
+	ifindex = dca_gid_ifindex(grh->sgid_attr);
+	if (ifindex < 0)
+		return ifindex;
+
+	memcpy(&av->sgid, &grh->sgid_attr->gid, sizeof(av->sgid));
+	memcpy(&av->dgid, &grh->dgid, sizeof(av->dgid));
+	av->ifindex = ifindex;
+	av->flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK;
+	av->sgid_index = grh->sgid_index;
+	av->hop_limit = grh->hop_limit;
+	av->traffic_class = grh->traffic_class;
+	av->sl = rdma_ah_get_sl(attr);
+	return 0;
+}
+
+void dca_av_to_attr(const struct dca_av *av, struct rdma_ah_attr *attr)
+{
+	union ib_gid dgid;
+
+	memcpy(&dgid, &av->dgid, sizeof(dgid));
+	attr->type = RDMA_AH_ATTR_TYPE_ROCE;
+	rdma_ah_set_port_num(attr, DCA_PORT);
+	rdma_ah_set_sl(attr, av->sl);
+	rdma_ah_set_grh(attr, &dgid, av->flow_label, av->sgid_index, av->hop_limit,
+			av->traffic_class);
+}
+
+u32 dca_ah_num(struct ib_ah *ibah)
+{
+	return to_dca_ah(ibah)->handle->num;
+}
+
+/* Copies out the vector of a handle in @ibpd. */
+int dca_ah_lookup(struct ib_pd *ibpd, u32 num, struct dca_av *av)
+{
+	struct dca_address *address;
+	int err = -EINVAL;
+
+	rcu_read_lock();
+	address = dca_table_peek(to_dca_dev(ibpd->device), DCA_TABLE_AH, num);
+	if (address && address->ibpd == ibpd) {
+		*av = address->av;
+		err = 0;
+	}
+	rcu_read_unlock();
+	return err;
+}
+
+static int dca_destroy_ah(struct ib_ah *ibah, u32 flags)
+{
+	struct dca_ah *ah = to_dca_ah(ibah);
+
+	dca_table_remove(to_dca_dev(ibah->device), DCA_TABLE_AH, ah->handle);
+	kfree_rcu(ah->address, rcu);
+	return 0;
+}
+
+static int dca_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
+			 struct ib_udata *udata)
+{
+	const gfp_t gfp = init->flags & RDMA_CREATE_AH_SLEEPABLE ? GFP_KERNEL : GFP_ATOMIC;
+	struct dca_address address = { .ibpd = ibah->pd };
+	struct rxe_create_ah_resp response = {};
+	struct dca_ah *ah = to_dca_ah(ibah);
+	int err;
+
+	err = dca_av_from_attr(&address.av, init->ah_attr);
+	if (err)
+		return err;
+
+	ah->address = kmemdup(&address, sizeof(address), gfp);
+	if (!ah->address)
+		return -ENOMEM;
+	ah->handle = dca_table_add(to_dca_dev(ibah->device), DCA_TABLE_AH, ah->address, 0, gfp);
+	if (IS_ERR(ah->handle)) {
+		kfree(ah->address);
+		return PTR_ERR(ah->handle);
+	}
+
+	response.ah_num = ah->handle->num;
+	err = udata ? dca_respond(udata, &response, sizeof(response)) : 0;
+	if (err)
+		dca_destroy_ah(ibah, 0);
+	return err;
+}
+
+static int dca_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
+{
+	dca_av_to_attr(&to_dca_ah(ibah)->address->av, attr);
+	return 0;
+}
+
+const struct ib_device_ops dca_ah_ops = {
+	.create_ah = dca_create_ah,
+	.create_user_ah = dca_create_ah,
+	.query_ah = dca_query_ah,
+	.destroy_ah = dca_destroy_ah,
+	INIT_RDMA_OBJ_SIZE(ib_ah, dca_ah, ibah),
+};

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Address vectors, and the address handles that UD requests name them by. */
+#ifndef DCA_AH_H
+#define DCA_AH_H
+
+#include "device.h"
+
+/* IPv4 addresses are in their IPv4-mapped form. @ifindex is the source GID's netdev. */
+struct dca_av {
+	struct in6_addr sgid;
+	struct in6_addr dgid;
+	int ifindex;
+	u32 flow_label;
+	u8 sgid_index;
+	u8 hop_limit;
+	u8 traffic_class;
+	u8 sl;
+};
+
+/* Leads a UD receive in place of the GRH's 40 bytes. */
+#define DCA_GRH_LEN sizeof(union rdma_network_hdr)
+
+extern const struct ib_device_ops dca_ah_ops;
+
+int dca_av_from_attr(struct dca_av *av, const struct rdma_ah_attr *attr);
+void dca_av_to_attr(const struct dca_av *av, struct rdma_ah_attr *attr);
+
+u32 dca_ah_num(struct ib_ah *ibah);
+int dca_ah_lookup(struct ib_pd *ibpd, u32 num, struct dca_av *av);
+
+#endif /* DCA_AH_H */

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef DCA_CQ_H
+#define DCA_CQ_H
+
+#include "pool/resident.h"
+#include "verbs/context.h"
+
+/**
+ * struct dca_cq - a completion queue
+ * @ibcq: ib_core's part
+ * @handle: holds it
+ * @num: its number
+ * @pool: whose it is
+ * @lock: guards the rest, and the kernel's side of the ring
+ * @ring: entries of struct ib_uverbs_wc, or for kernel users of struct ib_wc
+ * @producer: the truth; the ring's header only shows it
+ * @armed: IB_CQ_SOLICITED, IB_CQ_NEXT_COMP, both or neither
+ * @overrun: it has lost a completion
+ * @completions: how many it has taken
+ * @last_post: when it took the last, in jiffies
+ */
+struct dca_cq {
+	struct ib_cq ibcq;
+	struct dca_handle *handle;
+	u32 num;
+	struct dca_pool *pool;
+	spinlock_t lock; /* irq-safe */
+	struct dca_resident *ring;
+	u32 producer;
+	u8 armed;
+	bool overrun;
+	u64 completions;
+	unsigned long last_post;
+};
+
+extern const struct ib_device_ops dca_cq_ops;
+
+static inline struct dca_cq *to_dca_cq(struct ib_cq *ibcq)
+{
+	return container_of(ibcq, struct dca_cq, ibcq);
+}
+
+int dca_cq_post(struct dca_cq *cq, const struct ib_wc *wc, bool solicited);
+void dca_cq_forget_qp(struct dca_cq *cq, const struct ib_qp *ibqp);
+u32 dca_cq_pending(struct dca_cq *cq);
+
+#endif /* DCA_CQ_H */

@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Memory keys. Regions and windows share one table; a key is an index into it,
+ * shifted up by 8, and a byte that binding and fast registration may change.
+ */
+#ifndef DCA_KEY_H
+#define DCA_KEY_H
+
+#include <rdma/rdma_user_rxe.h>
+
+#include "diag/fault.h"
+#include "verbs/context.h"
+
+#define DCA_ACCESS_REMOTE                                                           \
+	(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC | \
+	 IB_ACCESS_FLUSH_GLOBAL | IB_ACCESS_FLUSH_PERSISTENT)
+
+struct dca_mr;
+struct dca_qp;
+
+/* The grant of the first two is fixed for life. */
+enum dca_key_kind { DCA_KEY_USER, DCA_KEY_DMA, DCA_KEY_FAST_REG, DCA_KEY_WINDOW_1, DCA_KEY_WINDOW_2 };
+
+enum dca_key_action {
+	DCA_KEY_REGISTER,
+	DCA_KEY_DEREGISTER,
+	DCA_KEY_BIND,
+	DCA_KEY_INVALIDATE,
+};
+
+/**
+ * struct dca_grant - what a key allows
+ * @mr: the memory; NULL while the key allows nothing
+ * @iova: the first address that requests may name
+ * @length: how many bytes follow it
+ * @start: where @iova lies in @mr's pages
+ * @value: the whole key
+ * @access: enum ib_access_flags
+ * @qpn: the only QP that may use it, or 0
+ */
+struct dca_grant {
+	struct dca_mr *mr;
+	u64 iova;
+	u64 length;
+	u64 start;
+	u32 value;
+	u32 access;
+	u32 qpn;
+};
+
+struct dca_key {
+	struct dca_handle *handle;
+	struct dca_pd *pd;
+	enum dca_key_kind kind;
+	spinlock_t lock; /* guards grant; BH-safe, and never nested */
+	struct dca_grant grant;
+};
+
+/**
+ * struct dca_mr - a memory region
+ * @ibmr: ib_core's part
+ * @key: its key
+ * @umem: the pinned pages of a user region
+ * @windows: windows bound to it; -1 once it is being deregistered
+ * @page_shift: log2 of the size of each of @pages
+ * @npages: how many of @pages are filled in
+ * @max_pages: how many there is room for
+ * @pages: kernel addresses; none for a DMA region, whose addresses are such already
+ */
+struct dca_mr {
+	struct ib_mr ibmr;
+	struct dca_key key;
+	struct ib_umem *umem;
+	atomic_t windows;
+	u8 page_shift;
+	size_t npages;
+	size_t max_pages;
+	void **pages;
+};
+
+/* A checked range of a region, which cannot be deregistered until dca_unpin(). */
+struct dca_pin {
+	struct dca_mr *mr;
+	u64 start;
+};
+
+extern const struct ib_device_ops dca_mr_ops, dca_mw_ops;
+
+static inline u32 dca_key_index(u32 value)
+{
+	return value >> 8;
+}
+
+static inline bool dca_key_is_window(const struct dca_key *key)
+{
+	return key->kind >= DCA_KEY_WINDOW_1;
+}
+
+static inline void dca_key_put(struct dca_key *key)
+{
+	dca_handle_put(key->handle);
+}
+
+static inline void dca_unpin(struct dca_pin *pin)
+{
+	dca_key_put(&pin->mr->key);
+}
+
+/* The memory at @pos in @mr's pages. Cuts @len down to what is contiguous there. */
+static inline void *dca_mr_at(const struct dca_mr *mr, u64 pos, u32 *len)
+{
+	u64 page_size, offset;
+
+	if (mr->key.kind == DCA_KEY_DMA)
+		return (void *)(uintptr_t)pos;
+
+	page_size = BIT_ULL(mr->page_shift);
+	offset = pos & (page_size - 1);
+	*len = min_t(u64, *len, page_size - offset);
+	return mr->pages[pos >> mr->page_shift] + offset;
+}
+
+int dca_key_add(struct dca_key *key, struct ib_pd *ibpd, enum dca_key_kind kind);
+void dca_key_remove(struct dca_key *key);
+struct dca_grant dca_key_grant(struct dca_key *key);
+
+/* The rest is for the engine. On failure each says why in @fault. */
+struct dca_key *dca_key_get(struct ib_pd *pd, u32 value, struct dca_fault *fault);
+int dca_grant_check(const struct dca_grant *grant, u64 addr, u64 length, u32 access,
+		    struct dca_fault *fault);
+int dca_key_pin(struct dca_qp *qp, struct ib_pd *pd, const struct rxe_sge *range, u32 access,
+		struct dca_pin *pin, struct dca_fault *fault);
+int dca_key_invalidate(struct dca_qp *qp, u32 value, struct dca_fault *fault);
+int dca_mr_fast_register(struct dca_qp *qp, u32 value, u32 access, struct dca_fault *fault);
+int dca_mw_bind(struct dca_qp *qp, const struct rxe_send_wr *wr, struct dca_fault *fault);
+
+#endif /* DCA_KEY_H */

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Memory regions. A software device has no DMA device, so ib_core hands it
+ * kernel virtual addresses, and rules out configurations with high memory.
+ */
+#include <rdma/ib_umem.h>
+
+#include "diag/trace.h"
+#include "verbs/key.h"
+#include "verbs/qp.h"
+
+/* No on-demand paging, and no memory that we could flush to persistence. */
+#define MR_ACCESS                                                                        \
+	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE |        \
+	 IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_MW_BIND | IB_ZERO_BASED | IB_ACCESS_HUGETLB | \
+	 IB_ACCESS_FLUSH_GLOBAL | IB_ACCESS_OPTIONAL)
+
+static struct dca_mr *to_dca_mr(struct ib_mr *ibmr)
+{
+	return container_of(ibmr, struct dca_mr, ibmr);
+}
+
+static struct dca_mr *mr_create(struct ib_pd *ibpd, enum dca_key_kind kind, size_t max_pages)
+{
+	struct dca_pool *pool = to_dca_pd(ibpd)->pool;
+	const gfp_t gfp = GFP_KERNEL | __GFP_NOWARN | pool->gfp;
+	const size_t list_size = max_pages * sizeof(void *);
+	struct dca_mr *mr;
+	int err;
+
+	/* More would make kvcalloc() warn. */
+	if (list_size > INT_MAX)
+		return ERR_PTR(-ENOMEM);
+	err = dca_usage_charge(pool->account, DCA_RES_PBLMEM, list_size);
+	if (err)
+		return ERR_PTR(err);
+
+	err = -ENOMEM;
+	mr = kzalloc(sizeof(*mr), gfp);
+	if (!mr)
+		goto err_uncharge;
+	mr->max_pages = max_pages;
+	mr->pages = kvcalloc(max_pages, sizeof(void *), gfp);
+	if (!mr->pages) {
+		dca_usage_refuse(pool->account, DCA_RES_PBLMEM);
+		goto err_free;
+	}
+
+	err = dca_key_add(&mr->key, ibpd, kind);
+	if (err)
+		goto err_free;
+	mr->ibmr.lkey = mr->key.grant.value;
+	mr->ibmr.rkey = mr->key.grant.value;
+	return mr;
+
+err_free:
+	kvfree(mr->pages);
+	kfree(mr);
+err_uncharge:
+	dca_usage_sub(pool->account, DCA_RES_PBLMEM, list_size);
+	return ERR_PTR(err);
+}
+
+static void mr_grant(struct dca_mr *mr, u64 iova, u64 length, u64 start, u32 access)
+{
+	struct dca_grant *grant = &mr->key.grant;
+
+	grant->mr = mr;
+	grant->iova = iova;
+	grant->length = length;
+	grant->start = start;
+	grant->access = access;
+	trace_dca_mr(&mr->key, DCA_KEY_REGISTER);
+}
+
+static struct ib_mr *dca_get_dma_mr(struct ib_pd *ibpd, int access)
+{
+	struct dca_mr *mr = mr_create(ibpd, DCA_KEY_DMA, 0);
+
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+
+	mr_grant(mr, 0, U64_MAX, 0, access);
+	dca_handle_publish(mr->key.handle);
+	return &mr->ibmr;
+}
+
+/* Pages of the process, whatever the alignment of the addresses that it chose for them. */
+static size_t umem_pages(struct ib_umem *umem)
+{
+	return DIV_ROUND_UP(ib_umem_offset(umem) + umem->length, PAGE_SIZE);
+}
+
+static struct ib_umem *umem_pin(struct dca_pd *pd, u64 start, u64 length, int access)
+{
+	struct ib_umem *umem = ib_umem_get(pd->ibpd.device, start, length, access);
+	struct dca_account *account = pd->pool->account;
+
+	if (IS_ERR(umem)) {
+		dca_usage_refuse(account, DCA_RES_PINMEM);
+		return umem;
+	}
+	if (dca_usage_charge(account, DCA_RES_PINMEM, umem_pages(umem) * PAGE_SIZE)) {
+		ib_umem_release(umem);
+		return ERR_PTR(-ENOMEM);
+	}
+	atomic_long_add(umem_pages(umem) * PAGE_SIZE, &pd->pool->pinned_bytes);
+	return umem;
+}
+
+static void umem_unpin(struct dca_pd *pd, struct ib_umem *umem)
+{
+	atomic_long_sub(umem_pages(umem) * PAGE_SIZE, &pd->pool->pinned_bytes);
+	dca_usage_sub(pd->pool->account, DCA_RES_PINMEM, umem_pages(umem) * PAGE_SIZE);
+	ib_umem_release(umem);
+}
+
+static struct ib_mr *dca_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
+				     int access, struct ib_udata *udata)
+{
+	struct sg_page_iter iter;
+	struct ib_umem *umem;
+	struct dca_mr *mr;
+
+	if (access & ~MR_ACCESS)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (iova + length < iova)
+		return ERR_PTR(-EINVAL);
+
+	umem = umem_pin(to_dca_pd(ibpd), start, length, access);
+	if (IS_ERR(umem))
+		return ERR_CAST(umem);
+
+	mr = mr_create(ibpd, DCA_KEY_USER, umem_pages(umem));
+	if (IS_ERR(mr)) {
+		umem_unpin(to_dca_pd(ibpd), umem);
+		return ERR_CAST(mr);
+	}
+
+	mr->umem = umem;
+	mr->page_shift = PAGE_SHIFT;
+	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
+		mr->pages[mr->npages++] = page_address(sg_page_iter_page(&iter));
+
+	mr_grant(mr, access & IB_ZERO_BASED ? 0 : iova, length, ib_umem_offset(umem), access);
+	dca_handle_publish(mr->key.handle);
+	return &mr->ibmr;
+}
+
+static struct ib_mr *dca_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages)
+{
+	struct dca_mr *mr;
+
+	if (type != IB_MR_TYPE_MEM_REG)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (max_pages > DCA_MAX_FAST_REG_PAGES)
+		return ERR_PTR(-EINVAL);
+
+	mr = mr_create(ibpd, DCA_KEY_FAST_REG, max_pages);
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+
+	dca_handle_publish(mr->key.handle);
+	return &mr->ibmr;
+}
+
+static int set_page(struct ib_mr *ibmr, u64 addr)
+{
+	struct dca_mr *mr = to_dca_mr(ibmr);
+
+	if (mr->npages == mr->max_pages)
+		return -ENOMEM;
+
+	mr->pages[mr->npages++] = (void *)(uintptr_t)addr;
+	return 0;
+}
+
+static int dca_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents,
+			 unsigned int *sg_offset)
+{
+	to_dca_mr(ibmr)->npages = 0;
+	return ib_sg_to_pages(ibmr, sg, nents, sg_offset, set_page);
+}
+
+static int fast_register(struct dca_key *key, u32 value, u32 access, struct dca_fault *fault)
+{
+	struct dca_mr *mr;
+
+	if (key->kind != DCA_KEY_FAST_REG)
+		return dca_blame(fault, DCA_CAUSE_KEY_WRONG_KIND);
+	if (key->grant.mr)
+		return dca_blame(fault, DCA_CAUSE_KEY_IN_USE);
+
+	mr = container_of(key, struct dca_mr, key);
+	if (!mr->npages)
+		return dca_blame(fault, DCA_CAUSE_BAD_LENGTH);
+
+	mr->page_shift = ilog2(mr->ibmr.page_size);
+	key->grant.value = value;
+	mr_grant(mr, mr->ibmr.iova, mr->ibmr.length, mr->ibmr.iova & (mr->ibmr.page_size - 1),
+		 access);
+	return 0;
+}
+
+/* Carries out IB_WR_REG_MR, on the pages that ib_map_mr_sg() listed. Bottom halves are off. */
+int dca_mr_fast_register(struct dca_qp *qp, u32 value, u32 access, struct dca_fault *fault)
+{
+	struct dca_key *key = dca_key_get(qp->ibqp.pd, value, fault);
+	int err;
+
+	if (!key)
+		return -EINVAL;
+
+	spin_lock(&key->lock);
+	err = fast_register(key, value, access, fault);
+	spin_unlock(&key->lock);
+	dca_key_put(key);
+
+	if (err)
+		fault->key = value;
+	return err;
+}
+
+static int dca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
+{
+	struct dca_mr *mr = to_dca_mr(ibmr);
+	struct dca_pd *pd = mr->key.pd;
+
+	if (atomic_cmpxchg(&mr->windows, 0, -1))
+		return -EBUSY;
+
+	dca_key_remove(&mr->key);
+	if (mr->umem)
+		umem_unpin(pd, mr->umem);
+	dca_usage_sub(pd->pool->account, DCA_RES_PBLMEM, mr->max_pages * sizeof(void *));
+	kvfree(mr->pages);
+	kfree(mr);
+	return 0;
+}
+
+const struct ib_device_ops dca_mr_ops = {
+	.get_dma_mr = dca_get_dma_mr,
+	.reg_user_mr = dca_reg_user_mr,
+	.alloc_mr = dca_alloc_mr,
+	.map_mr_sg = dca_map_mr_sg,
+	.dereg_mr = dca_dereg_mr,
+};

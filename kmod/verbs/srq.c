@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "diag/trace.h"
+#include "verbs/srq.h"
+
+static struct dca_pool *srq_pool(const struct dca_srq *srq)
+{
+	return to_dca_pd(srq->ibsrq.pd)->pool;
+}
+
+/* Takes the oldest receive. Returns its slot's index, or -EAGAIN. */
+int dca_srq_pop(struct dca_srq *srq, struct rxe_recv_wqe *wqe)
+{
+	struct ib_event event = {
+		.device = srq->ibsrq.device,
+		.element.srq = &srq->ibsrq,
+		.event = IB_EVENT_SRQ_LIMIT_REACHED,
+	};
+	unsigned long flags;
+	bool low;
+	int index;
+
+	spin_lock_irqsave(&srq->lock, flags);
+	index = dca_ring_pop(srq->ring, wqe, dca_recv_wqe_size(srq->max_sge));
+	low = index >= 0 && srq->limit && dca_ring_state(srq->ring).pending < srq->limit;
+	if (low)
+		srq->limit = 0;
+	spin_unlock_irqrestore(&srq->lock, flags);
+
+	if (low) {
+		trace_dca_async_event(srq_pool(srq), event.event, srq->handle->num);
+		if (srq->ibsrq.event_handler)
+			srq->ibsrq.event_handler(&event, srq->ibsrq.srq_context);
+	}
+	return index;
+}
+
+static struct dca_ring *ring_create(struct dca_srq *srq, u32 depth)
+{
+	return dca_ring_create(srq_pool(srq), DCA_RING_SRQ, srq->handle->num, depth,
+			       dca_recv_wqe_size(srq->max_sge), NULL);
+}
+
+static bool depth_is_valid(u32 depth)
+{
+	return depth && depth <= DCA_MAX_WR;
+}
+
+static int dca_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
+{
+	struct dca_srq *srq = to_dca_srq(ibsrq);
+
+	dca_table_remove(to_dca_dev(ibsrq->device), DCA_TABLE_SRQ, srq->handle);
+	dca_ring_close(srq->ring);
+	return 0;
+}
+
+static int dca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
+			  struct ib_udata *udata)
+{
+	struct rxe_create_srq_resp response = {};
+	struct dca_srq *srq = to_dca_srq(ibsrq);
+	int err = -ENOMEM;
+
+	if (init->srq_type != IB_SRQT_BASIC)
+		return -EOPNOTSUPP;
+	if (!depth_is_valid(init->attr.max_wr) || init->attr.max_sge > DCA_MAX_SGE)
+		return -EINVAL;
+
+	spin_lock_init(&srq->lock);
+	srq->max_sge = max(init->attr.max_sge, 1U);
+	srq->handle = dca_table_add(to_dca_dev(ibsrq->device), DCA_TABLE_SRQ, srq, 0, GFP_KERNEL);
+	if (IS_ERR(srq->handle))
+		return PTR_ERR(srq->handle);
+
+	srq->ring = ring_create(srq, init->attr.max_wr);
+	if (!srq->ring)
+		goto err_destroy;
+
+	if (udata) {
+		response.mi = dca_offer(&srq->ring->region, udata);
+		response.srq_num = srq->handle->num;
+		err = dca_respond(udata, &response, sizeof(response));
+		if (err)
+			goto err_destroy;
+	}
+
+	init->attr.max_wr = dca_ring_depth(srq->ring);
+	init->attr.max_sge = srq->max_sge;
+	dca_handle_publish(srq->handle);
+	return 0;
+
+err_destroy:
+	dca_destroy_srq(ibsrq, udata);
+	return err;
+}
+
+static struct dca_ring_state srq_state(struct dca_srq *srq, u32 *depth)
+{
+	struct dca_ring_state state;
+
+	spin_lock_irq(&srq->lock);
+	state = dca_ring_state(srq->ring);
+	*depth = dca_ring_depth(srq->ring);
+	spin_unlock_irq(&srq->lock);
+	return state;
+}
+
+/* A resize has no reply of its own. The provider says where to put the new ring's place. */
+static int offer_resized(struct dca_ring *ring, struct ib_udata *udata)
+{
+	struct rxe_modify_srq_cmd cmd;
+	struct mminfo mi;
+
+	if (udata->inlen < sizeof(cmd))
+		return -EINVAL;
+	if (ib_copy_from_udata(&cmd, udata, sizeof(cmd)))
+		return -EFAULT;
+
+	mi = dca_offer(&ring->region, udata);
+	return copy_to_user(u64_to_user_ptr(cmd.mmap_info_addr), &mi, sizeof(mi)) ? -EFAULT : 0;
+}
+
+/* Moves at most @room receives to *@ring, which has pages for them, and swaps the rings. */
+static int move_receives(struct dca_srq *srq, struct dca_ring **ring, u32 room)
+{
+	const size_t size = dca_recv_wqe_size(srq->max_sge);
+	void *wqe = kmalloc(size, GFP_KERNEL);
+	int err = -EBUSY;
+
+	if (!wqe)
+		return -ENOMEM;
+
+	spin_lock_irq(&srq->lock);
+	if (dca_ring_state(srq->ring).pending <= room) {
+		while (room-- && dca_ring_pop(srq->ring, wqe, size) >= 0)
+			dca_ring_push(*ring, wqe, size);
+		swap(srq->ring, *ring);
+		err = 0;
+	}
+	spin_unlock_irq(&srq->lock);
+
+	kfree(wqe);
+	return err;
+}
+
+/* The provider posts nothing meanwhile. If a kernel user does, it gets -EBUSY. */
+static int resize(struct dca_srq *srq, u32 depth, u32 pending, struct ib_udata *udata)
+{
+	struct dca_ring *ring = ring_create(srq, depth), *spare = ring;
+	bool ages;
+	int err;
+
+	if (!ring)
+		return -ENOMEM;
+
+	/* Once it is in place, another resize could close it. */
+	kref_get(&ring->region.ref);
+	ages = !ring->reserved;
+
+	err = dca_ring_reserve(ring, pending);
+	if (!err && udata)
+		err = offer_resized(ring, udata);
+	if (!err)
+		err = move_receives(srq, &spare, pending);
+	if (ages)
+		dca_ring_unreserve(ring);
+
+	dca_region_put(&ring->region);
+	dca_ring_close(spare);
+	return err;
+}
+
+static int dca_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
+			  enum ib_srq_attr_mask mask, struct ib_udata *udata)
+{
+	struct dca_srq *srq = to_dca_srq(ibsrq);
+	u32 depth, pending = srq_state(srq, &depth).pending;
+	u32 limit = mask & IB_SRQ_LIMIT ? attr->srq_limit : READ_ONCE(srq->limit);
+	int err;
+
+	if (mask & ~(IB_SRQ_MAX_WR | IB_SRQ_LIMIT))
+		return -EOPNOTSUPP;
+	if (mask & IB_SRQ_MAX_WR) {
+		depth = attr->max_wr;
+		if (!depth_is_valid(depth) || depth < pending)
+			return -EINVAL;
+	}
+	if (limit > depth)
+		return -EINVAL;
+
+	if (mask & IB_SRQ_MAX_WR) {
+		err = resize(srq, depth, pending, udata);
+		if (err)
+			return err;
+	}
+	if (mask & IB_SRQ_LIMIT) {
+		spin_lock_irq(&srq->lock);
+		srq->limit = limit;
+		spin_unlock_irq(&srq->lock);
+	}
+	return 0;
+}
+
+static int dca_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
+{
+	struct dca_srq *srq = to_dca_srq(ibsrq);
+
+	srq_state(srq, &attr->max_wr);
+	attr->max_sge = srq->max_sge;
+	attr->srq_limit = READ_ONCE(srq->limit);
+	return 0;
+}
+
+const struct ib_device_ops dca_srq_ops = {
+	.create_srq = dca_create_srq,
+	.modify_srq = dca_modify_srq,
+	.query_srq = dca_query_srq,
+	.destroy_srq = dca_destroy_srq,
+	INIT_RDMA_OBJ_SIZE(ib_srq, dca_srq, ibsrq),
+};
