@@ -50,7 +50,7 @@ static void fill_limits(struct ib_device_attr *attr)
 	attr->max_sge_rd = DCA_MAX_SGE;
 	attr->max_srq_sge = DCA_MAX_SGE;
 	attr->max_qp_rd_atom = dca_param(&dca_max_rd_atomic);
-	attr->max_qp_init_rd_atom = attr->max_qp_rd_atom;
+	attr->max_qp_init_rd_atom = DCA_MAX_READS;
 	attr->max_res_rd_atom = attr->max_qp * attr->max_qp_rd_atom;
 	attr->max_mr_size = U64_MAX;
 	attr->max_fast_reg_page_list_len = DCA_MAX_FAST_REG_PAGES;

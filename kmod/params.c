@@ -2,6 +2,7 @@
 #include <linux/module.h>
 #include <linux/sizes.h>
 
+#include "device.h"
 #include "params.h"
 #include "pool/ager.h"
 
@@ -10,7 +11,7 @@ struct dca_param dca_min_size = { SZ_256K, 0, SZ_1G };
 struct dca_param dca_max_size = { 0, 0, LONG_MAX };
 struct dca_param dca_idle_ms = { 500, 0, 3600 * MSEC_PER_SEC };
 struct dca_param dca_kernel_detach = { 0, 0, 1 };
-struct dca_param dca_max_rd_atomic = { 16, 1, 128 };
+struct dca_param dca_max_rd_atomic = { 16, 1, DCA_MAX_READS };
 
 /* A limit that starts as "none" may go back to it. The others count objects. */
 #define LIMIT(label, name, initial, ceiling) [DCA_RES_##label] = { initial, !!(initial), ceiling },
@@ -76,7 +77,7 @@ MODULE_PARM_DESC(dca_idle_ms, "Unused time before a page detaches (default 500)"
 module_param_cb(dca_kernel_detach, &param_ops, &dca_kernel_detach, 0644);
 MODULE_PARM_DESC(dca_kernel_detach, "Whether new kernel QPs detach too (default 0)");
 module_param_cb(max_rd_atomic, &param_ops, &dca_max_rd_atomic, 0444);
-MODULE_PARM_DESC(max_rd_atomic, "Reads and atomics that a QP may have in flight (default 16)");
+MODULE_PARM_DESC(max_rd_atomic, "Reads and atomics that a QP answers at once (default 16)");
 
 #define LIMIT_PARAM(label, name, ...)                                          \
 	module_param_cb(name, &param_ops, &dca_limits[DCA_RES_##label], 0644); \

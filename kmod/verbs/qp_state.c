@@ -76,7 +76,7 @@ static int check_ranges(const struct ib_qp_attr *attr, int mask)
 	    (mask & IB_QP_MIN_RNR_TIMER && attr->min_rnr_timer > MAX_TIMER_CODE) ||
 	    (mask & IB_QP_RETRY_CNT && attr->retry_cnt > MAX_RETRIES) ||
 	    (mask & IB_QP_RNR_RETRY && attr->rnr_retry > MAX_RETRIES) ||
-	    (mask & IB_QP_MAX_QP_RD_ATOMIC && attr->max_rd_atomic > depth) ||
+	    (mask & IB_QP_MAX_QP_RD_ATOMIC && attr->max_rd_atomic > DCA_MAX_READS) ||
 	    (mask & IB_QP_MAX_DEST_RD_ATOMIC && attr->max_dest_rd_atomic > depth))
 		return -EINVAL;
 	return 0;
