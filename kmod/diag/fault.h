@@ -36,7 +36,8 @@
 	X(BAD_RESPONSE)                                                                 \
 	X(MISALIGNED)                                                                   \
 	X(MTU_MISMATCH)		/* wanted, granted: the packet's size, and our MTU */   \
-	X(NO_READ_DEPTH)	/* max_rd_atomic or max_dest_rd_atomic is 0 */
+	X(NO_READ_DEPTH)	/* max_rd_atomic or max_dest_rd_atomic is 0 */        \
+	X(INJECTED)		/* nothing but a rule: see rule */
 
 #define DCA_CAUSE_ENUM(id) DCA_CAUSE_##id,
 enum dca_cause { DCA_CAUSES(DCA_CAUSE_ENUM) DCA_NR_CAUSES };
@@ -59,6 +60,7 @@ enum dca_fault_side {
  * @wanted: see the cause
  * @granted: see the cause
  * @key: the memory key at fault
+ * @rule: the injection rule that brought it about, whatever the cause; 0 for none
  * @cause: enum dca_cause
  * @side: enum dca_fault_side
  * @opcode: enum ib_wr_opcode, or on the responder's side the packet's opcode
@@ -75,6 +77,7 @@ struct dca_fault {
 	u64 wanted;
 	u64 granted;
 	u32 key;
+	u32 rule;
 	u8 cause;
 	u8 side;
 	u8 opcode;
