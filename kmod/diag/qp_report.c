@@ -4,13 +4,14 @@
 #define NAME(name, value) #name,
 const char *const dca_qp_counter_names[DCA_NR_QP_COUNTERS] = { DCA_QP_COUNTERS(NAME) };
 
-#define STORE(name, value) values[DCA_QP_CNT_##name] = value;
+#define VALUE(name, value) (value),
 void dca_qp_counters(const struct dca_qp *qp, u64 values[DCA_NR_QP_COUNTERS])
 {
 	const struct dca_requester *req = &qp->req;
 	const struct dca_responder *resp = &qp->resp;
+	const u64 now[] = { DCA_QP_COUNTERS(VALUE) };
 
-	DCA_QP_COUNTERS(STORE)
+	memcpy(values, now, sizeof(now));
 }
 
 /* hns's word for how a QP stands with its pool. The result may be in @buf. */
