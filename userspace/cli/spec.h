@@ -88,34 +88,33 @@ struct Spec {
 
     /// One value of any type that parse_into() knows.
     template <typename T>
-    Option &option(std::string names, std::string value_name, std::string help, T &target)
+    Option &option(const std::string &names, const std::string &value_name, const std::string &help,
+                   T &target)
     {
-        return custom(std::move(names), std::move(value_name), std::move(help),
+        return custom(names, value_name, help,
                       [&target](const std::string &word) { parse_into(word, target); });
     }
 
     template <std::integral T>
-    Option &count(std::string names, std::string help, T &target, uint64_t min,
+    Option &count(const std::string &names, const std::string &help, T &target, uint64_t min,
                   uint64_t max = std::numeric_limits<T>::max())
     {
-        return custom(std::move(names), "N", std::move(help),
-                      [&target, min, max](const std::string &word) {
-                          target = static_cast<T>(parse_count(word, min, max));
-                      });
+        return custom(names, "N", help, [&target, min, max](const std::string &word) {
+            target = static_cast<T>(parse_count(word, min, max));
+        });
     }
 
     /// One of several words, each standing for a value.
     template <typename T>
-    Option &choice(std::string names, std::string value_name, std::string help, T &target,
-                   const std::vector<std::pair<std::string, T>> &values)
+    Option &choice(const std::string &names, const std::string &value_name, const std::string &help,
+                   T &target, const std::vector<std::pair<std::string, T>> &values)
     {
-        Option &added = custom(std::move(names), std::move(value_name), std::move(help),
-                               [&target, values](const std::string &word) {
-                                   for (const auto &[key, value] : values) {
-                                       if (key == word)
-                                           target = value;
-                                   }
-                               });
+        Option &added = custom(names, value_name, help, [&target, values](const std::string &word) {
+            for (const auto &[key, value] : values) {
+                if (key == word)
+                    target = value;
+            }
+        });
         for (const auto &entry : values)
             added.choices.push_back(entry.first);
         return added;

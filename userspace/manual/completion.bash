@@ -9,7 +9,7 @@ _rdma_dca_stat_offer() {
 	case $words in
 	@FILE | @DIR)
 		compopt -o filenames 2>/dev/null
-		[[ $words == @DIR ]] && words=directory || words=file
+		[[ $words == @DIR ]] && words='directory' || words='file'
 		mapfile -t COMPREPLY < <(compgen -A "$words" -- "$current")
 		return
 		;;

@@ -55,7 +55,7 @@ void add_traffic(TableOf<Row> &table, Get traffic)
 
 Page page_of_processes(TableOf<ProcessRow> table, const char *graph_title)
 {
-    table.add(std::string(graph_key), graph_title, Kind::text, &ProcessRow::graph);
+    table.add(graph_key, graph_title, Kind::text, &ProcessRow::graph);
     return {table, [table](size_t row) { return Target{table[row].device->name, table[row].pid}; }};
 }
 

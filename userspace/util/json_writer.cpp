@@ -4,45 +4,90 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
+#include <utility>
 
 namespace dca {
 namespace {
 
 constexpr size_t flush_threshold = size_t{64} * 1024;
 
-bool needs_no_escape(char c)
-{
-    return c >= ' ' && c <= '~' && c != '"' && c != '\\';
-}
+constexpr size_t max_number_size = 32;
+/// For a comma before a value, and for a colon or a closing bracket and newline after it.
+constexpr size_t spare_size = 3;
+
+constexpr auto is_plain = [] {
+    std::array<bool, 256> plain{};
+    for (size_t c = ' '; c <= '~'; c++)
+        plain[c] = c != '"' && c != '\\';
+    return plain;
+}();
 
 } // namespace
+
+inline char *JsonWriter::begin_value(size_t size)
+{
+    if (buffer_.size() - size_ < size + spare_size)
+        buffer_.resize(2 * (size_ + size + spare_size));
+    char *start = buffer_.data() + size_;
+    if (needs_comma_)
+        *start++ = ',';
+    return start;
+}
+
+inline void JsonWriter::end_value(const char *end)
+{
+    size_ = static_cast<size_t>(end - buffer_.data());
+    needs_comma_ = true;
+}
+
+void JsonWriter::literal(std::string_view text)
+{
+    end_value(std::copy(text.begin(), text.end(), begin_value(text.size())));
+}
+
+void JsonWriter::integer(int64_t number)
+{
+    char *start = begin_value(max_number_size);
+    end_value(std::to_chars(start, start + max_number_size, number).ptr);
+}
+
+void JsonWriter::integer(uint64_t number)
+{
+    char *start = begin_value(max_number_size);
+    end_value(std::to_chars(start, start + max_number_size, number).ptr);
+}
 
 JsonWriter &JsonWriter::key(std::string_view name)
 {
     value(name);
-    buffer_ += ':';
+    buffer_[size_++] = ':';
     needs_comma_ = false;
     return *this;
 }
 
 void JsonWriter::value(std::string_view text)
 {
-    if (std::all_of(text.begin(), text.end(), needs_no_escape)) {
-        literal("\"");
-        buffer_ += text;
-        buffer_ += '"';
-    } else {
-        literal(nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
+    char *end = begin_value(text.size() + 2);
+    *end++ = '"';
+    for (const char c : text) {
+        if (!is_plain[static_cast<unsigned char>(c)])
+            return literal(
+                nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
+        *end++ = c;
     }
+    *end++ = '"';
+    end_value(end);
 }
 
 void JsonWriter::value(double number)
 {
-    if (std::isfinite(number))
-        literal(fmt::format("{}", number));
-    else
-        null();
+    if (!std::isfinite(number))
+        return null();
+    char *start = begin_value(max_number_size);
+    end_value(std::to_chars(start, start + max_number_size, number).ptr);
 }
 
 void JsonWriter::open(char bracket)
@@ -54,22 +99,14 @@ void JsonWriter::open(char bracket)
 
 void JsonWriter::close(char bracket)
 {
-    buffer_ += bracket;
-    needs_comma_ = --depth_ > 0;
-    if (depth_ == 0)
-        buffer_ += '\n';
-    if (depth_ == 0 || buffer_.size() >= flush_threshold) {
-        sink_(buffer_);
-        buffer_.clear();
+    needs_comma_ = false;
+    literal({&bracket, 1});
+    if (--depth_ == 0) {
+        buffer_[size_++] = '\n';
+        needs_comma_ = false;
     }
-}
-
-void JsonWriter::literal(std::string_view text)
-{
-    if (needs_comma_)
-        buffer_ += ',';
-    buffer_ += text;
-    needs_comma_ = true;
+    if (depth_ == 0 || size_ >= flush_threshold)
+        sink_({buffer_.data(), std::exchange(size_, 0)});
 }
 
 std::string to_json(const std::function<void(JsonWriter &)> &members)

@@ -123,15 +123,11 @@ bool equal_ignoring_case(std::string_view a, std::string_view b)
 
 std::optional<uint64_t> to_number(std::string_view text)
 {
-    int base = 10;
-    if (text.starts_with("0x") || text.starts_with("0X")) {
-        text.remove_prefix(2);
-        base = 16;
-    }
-
+    const bool hex = text.starts_with("0x") || text.starts_with("0X");
     uint64_t value = 0;
     const char *end = text.data() + text.size();
-    const auto result = std::from_chars(text.data(), end, value, base);
+    const auto result = hex ? std::from_chars(text.data() + 2, end, value, 16)
+                            : std::from_chars(text.data(), end, value, 10);
     if (result.ec != std::errc() || result.ptr != end)
         return std::nullopt;
     return value;

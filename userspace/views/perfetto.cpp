@@ -12,7 +12,7 @@ namespace {
 /// A track's id is its device's number, from 1, above a 24-bit QPN, and so is no real thread's.
 constexpr size_t max_devices = 126;
 constexpr unsigned qpn_bits = 24;
-constexpr size_t max_named = 200'000;
+constexpr size_t max_named = 1 << 15;
 /// Perfetto keeps PID 0 for the idle task, and Linux has none this high.
 constexpr Pid kernel_stand_in = 1U << 23;
 
@@ -35,7 +35,7 @@ void PerfettoWriter::name_once(const char *what, Pid pid, uint32_t id, const std
 {
     if (named_.size() >= max_named)
         named_.clear(); // Naming a track again is harmless.
-    if (!named_.emplace(pid, id).second)
+    if (!named_.insert(uint64_t{pid} << 32 | id).second)
         return;
     json_.object([&] {
         begin("M", what, pid, 0);
@@ -54,9 +54,9 @@ PerfettoWriter::Track PerfettoWriter::track_of(const TraceEvent &event)
     const Pid owner =
         event.kind == EventKind::flush ? event.process() : event.owner.value_or(kernel_pid);
     Track track{owner == kernel_pid ? kernel_stand_in : owner,
-                device << qpn_bits | event.qpn.value_or(0),
-                std::string(trim(fmt::format("{} {}", event.device,
-                                             event.qpn ? fmt::format("QP {}", *event.qpn) : "")))};
+                device << qpn_bits | event.qpn.value_or(0), std::string(event.device)};
+    if (event.qpn)
+        track.name.append(track.name.empty() ? "QP " : " QP ").append(std::to_string(*event.qpn));
 
     if (owner == kernel_pid)
         name_once("process_name", track.pid, 0, "kernel");
@@ -104,8 +104,8 @@ void PerfettoWriter::add_span(const TraceEvent &event, const Span &span, const T
 {
     const std::string name = span.kind == Span::Kind::request
                                  ? track.name + " requests"
-                                 : fmt::format("{} {} pages", track.name, event.field("ring"));
-    const std::string id = fmt::format("{:#x}", ++spans_);
+                                 : track.name + ' ' + std::string(event.field("ring")) + " pages";
+    const std::string id = std::to_string(++spans_);
     for (const bool start : {true, false}) {
         json_.object([&] {
             begin(start ? "b" : "e", name, track.pid, start ? span.start_ns : span.end_ns);

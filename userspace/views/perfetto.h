@@ -5,7 +5,7 @@
 #include "model/trace_spans.h"
 #include "util/json_writer.h"
 
-#include <set>
+#include <unordered_set>
 
 namespace dca {
 
@@ -35,7 +35,7 @@ private:
 
     JsonWriter json_;
     std::vector<std::string> devices_;
-    std::set<std::pair<Pid, uint32_t>> named_;
+    std::unordered_set<uint64_t> named_; ///< PID, then track
     uint64_t spans_ = 0;
     uint64_t last_ns_ = 0;
 };

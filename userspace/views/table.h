@@ -104,10 +104,10 @@ public:
 
     /// `get` is a member of Row, or a function of one.
     template <typename Get>
-    Column &add(std::string key, std::string title, Kind kind, Get get)
+    Column &add(std::string_view key, std::string_view title, Kind kind, Get get)
     {
         return columns.emplace_back(
-            Column{std::move(key), std::move(title), kind, [data = data_, get](size_t row) {
+            Column{std::string(key), std::string(title), kind, [data = data_, get](size_t row) {
                        return Cell(std::invoke(get, (*data)[row]));
                    }});
     }

@@ -48,9 +48,9 @@ void add_process(TableOf<Row> &table, const Model &model)
 
 /// A member or method of the row's item.
 template <typename Row, typename Member>
-Column &add_item(TableOf<Row> &table, std::string key, std::string title, Kind kind, Member member)
+Column &add_item(TableOf<Row> &table, const char *key, const char *title, Kind kind, Member member)
 {
-    return table.add(std::move(key), std::move(title), kind,
+    return table.add(key, title, kind,
                      [member](const Row &row) { return Cell(std::invoke(member, *row.item)); });
 }
 

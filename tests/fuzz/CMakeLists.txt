@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0
+# tests/fuzz/run builds these with clang, in a tree of their own. Other trees only
+# know of them, so that the linters do.
+
+# add_fuzzer(NAME SOURCES file... [LIBRARIES target...] [SEEDS directory])
+function(add_fuzzer name)
+  cmake_parse_arguments(FUZZER "" SEEDS "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(fuzz-${name} EXCLUDE_FROM_ALL ${FUZZER_SOURCES})
+  target_link_libraries(fuzz-${name} PRIVATE ${FUZZER_LIBRARIES})
+  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  set_target_properties(fuzz-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
+  file(APPEND "${CMAKE_CURRENT_BINARY_DIR}/fuzzers" "${name} ${FUZZER_SEEDS}\n")
+endfunction()
+file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/fuzzers" "")
+
+set(samples "${DCA_ROOT}/tests/unit/tool/samples")
+add_fuzzer(debugfs SOURCES debugfs.cpp LIBRARIES dca_views SEEDS "${samples}/debugfs")
+add_fuzzer(trace SOURCES trace.cpp LIBRARIES dca_views SEEDS "${samples}/traces")
+add_fuzzer(bundle SOURCES bundle.cpp LIBRARIES dca_views SEEDS "${samples}/bundles")
