@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
-find_package(ZLIB REQUIRED)
-
-add_executable(kmod-test
-  codec_test.cpp
-  wire_test.cpp
+# Compiled anew into each user, and so with that user's sanitizers.
+add_library(kmod_logic INTERFACE)
+target_sources(kmod_logic INTERFACE
   ${DCA_ROOT}/kmod/pool/codec.c
   ${DCA_ROOT}/kmod/transport/icrc.c
   ${DCA_ROOT}/kmod/transport/wire.c
 )
-target_include_directories(kmod-test SYSTEM PRIVATE shim ${DCA_ROOT}/kmod)
-target_compile_options(kmod-test PRIVATE -O0 -fsanitize=address,undefined -fno-sanitize-recover=all)
-target_link_options(kmod-test PRIVATE -fsanitize=address,undefined)
-target_link_libraries(kmod-test PRIVATE GTest::gtest_main ZLIB::ZLIB)
+target_include_directories(kmod_logic SYSTEM INTERFACE . shim ${DCA_ROOT}/kmod)
+target_link_libraries(kmod_logic INTERFACE z)
+
+add_executable(kmod-test codec_test.cpp wire_test.cpp)
+target_compile_options(kmod-test PRIVATE -O0 -fsanitize=undefined -fno-sanitize-recover=all)
+target_link_options(kmod-test PRIVATE -fsanitize=undefined)
+target_link_libraries(kmod-test PRIVATE kmod_logic GTest::gtest_main)
 gtest_discover_tests(kmod-test DISCOVERY_TIMEOUT 60)
