@@ -22,6 +22,24 @@
 #define dca_create_cq_udata(args) (args)
 #endif
 
+#ifdef HAVE_RESIZE_USER_CQ
+#define dca_cq_depth_t unsigned int
+#else
+#define dca_cq_depth_t int
+#define resize_user_cq resize_cq
+#endif
+
+/* The DMA handle is always NULL, since only a device with alloc_dmah has any. */
+#ifdef HAVE_REG_USER_MR_DMAH
+#define DCA_REG_USER_MR_ARGS(udata) struct ib_dmah *dmah, struct ib_udata *udata
+#else
+#define DCA_REG_USER_MR_ARGS(udata) struct ib_udata *udata
+#endif
+
+#ifndef HAVE_UMEM_GET_VA
+#define ib_umem_get_va ib_umem_get
+#endif
+
 #ifndef HAVE_VM_FLAGS_SET
 static inline void vm_flags_set(struct vm_area_struct *vma, unsigned long flags)
 {

@@ -216,7 +216,7 @@ static int dca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	return 0;
 }
 
-static int dca_resize_cq(struct ib_cq *ibcq, int depth, struct ib_udata *udata)
+static int dca_resize_cq(struct ib_cq *ibcq, dca_cq_depth_t depth, struct ib_udata *udata)
 {
 	struct dca_cq *cq = to_dca_cq(ibcq);
 	struct dca_resident *ring = ring_create(cq, depth, udata);
@@ -253,7 +253,7 @@ static int dca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 
 const struct ib_device_ops dca_cq_ops = {
 	.create_cq = dca_create_cq,
-	.resize_cq = dca_resize_cq,
+	.resize_user_cq = dca_resize_cq,
 	.destroy_cq = dca_destroy_cq,
 	.poll_cq = dca_poll_cq,
 	.req_notify_cq = dca_req_notify_cq,

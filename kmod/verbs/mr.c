@@ -93,7 +93,7 @@ static size_t umem_pages(struct ib_umem *umem)
 
 static struct ib_umem *umem_pin(struct dca_pd *pd, u64 start, u64 length, int access)
 {
-	struct ib_umem *umem = ib_umem_get(pd->ibpd.device, start, length, access);
+	struct ib_umem *umem = ib_umem_get_va(pd->ibpd.device, start, length, access);
 	struct dca_account *account = pd->pool->account;
 
 	if (IS_ERR(umem)) {
@@ -116,7 +116,7 @@ static void umem_unpin(struct dca_pd *pd, struct ib_umem *umem)
 }
 
 static struct ib_mr *dca_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
-				     int access, struct ib_udata *udata)
+				     int access, DCA_REG_USER_MR_ARGS(udata))
 {
 	struct sg_page_iter iter;
 	struct ib_umem *umem;
