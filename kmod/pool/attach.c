@@ -270,7 +270,7 @@ static void ring_release(struct dca_region *region)
 	struct dca_page *page;
 	u32 index;
 
-	for (index = 0; ring->held || ring->packed; index++) {
+	for (index = 0; index < region->npages && (ring->held || ring->packed); index++) {
 		spin_lock_irq(&ring->lock);
 		page = dca_frame_page(ring, index);
 		if (page)

@@ -154,15 +154,16 @@ void dca_ring_discard(struct dca_ring *ring)
 		;
 }
 
+/* Goes by our own producer index: a program may already have mapped a ring that we are filling. */
 static int push(struct dca_ring *ring, const void *buf, u32 len)
 {
-	const u32 index = producer(ring);
+	const u32 index = ring->producer & ring->mask;
 	size_t pos = dca_slot_offset(index, ring->slot_shift), end = pos + len, part;
 	struct rxe_queue_buf *header;
 	u32 frame;
 	int err;
 
-	if (pending(ring) == ring->mask)
+	if (((index + 1) & ring->mask) == ring->consumer)
 		return -ENOMEM;
 
 	for (frame = pos >> PAGE_SHIFT; frame <= (end - 1) >> PAGE_SHIFT; frame++) {

@@ -59,11 +59,12 @@ static bool is_roce(const struct sk_buff *skb, const struct envelope *env)
 	return udp && udp->dest == htons(ROCE_V2_UDP_DPORT);
 }
 
-static bool answers_to(struct dca_device *dev, const struct envelope *env, int ifindex)
+/* Which of our devices has the address, if any. For a group, only @dev is asked. */
+static struct dca_device *addressee(struct dca_device *dev, const struct envelope *env, int ifindex)
 {
 	if (rdma_is_multicast_addr((struct in6_addr *)&env->dgid))
-		return dca_group_find(dev, &env->dgid);
-	return dca_gid_owner(dev->net, &env->dgid, ifindex) == dev;
+		return dca_group_find(dev, &env->dgid) ? dev : NULL;
+	return dca_gid_owner(dev->net, &env->dgid, ifindex);
 }
 
 static bool came_by_our_netdev(struct dca_device *dev, struct net_device *in)
@@ -138,20 +139,24 @@ static void take(struct dca_device *dev, struct sk_buff *skb, const struct envel
 
 static unsigned int hook(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
 {
-	struct dca_device *dev = priv;
+	struct dca_device *dev = priv, *owner;
 	struct envelope env;
-	bool addressed;
 
 	if (!(state->pf == NFPROTO_IPV4 ? open_ipv4(skb, &env) : open_ipv6(skb, &env)) ||
 	    !is_roce(skb, &env))
 		return NF_ACCEPT;
 
-	/* What a local sender, such as rxe, addresses to us comes by the loopback device. */
-	addressed = answers_to(dev, &env, state->in->ifindex);
-	if (!came_by_our_netdev(dev, state->in) && !(addressed && state->in->flags & IFF_LOOPBACK))
+	/* Two links can share a netdev above them, such as a VRF. */
+	owner = addressee(dev, &env, state->in->ifindex);
+	if (owner && owner != dev && came_by_our_netdev(owner, state->in))
 		return NF_ACCEPT;
 
-	take(dev, skb, &env, state, addressed);
+	/* What a local sender, such as rxe, addresses to us comes by the loopback device. */
+	if (!came_by_our_netdev(dev, state->in) &&
+	    !(owner == dev && state->in->flags & IFF_LOOPBACK))
+		return NF_ACCEPT;
+
+	take(dev, skb, &env, state, owner == dev);
 	return NF_STOLEN;
 }
 

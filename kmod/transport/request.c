@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/nospec.h>
+#include <linux/sched/mm.h>
 
 #include "port.h"
 #include "transport/engine.h"
@@ -139,6 +140,21 @@ static int set_length(struct dca_qp *qp, struct dca_request *request, u32 stated
 	return 0;
 }
 
+/*
+ * Copies that queue up are charged to the process. The oldest is not: a QP can
+ * then always move, and local traffic, which has no other, pays nothing.
+ */
+static struct dca_request *request_alloc(struct dca_qp *qp, u32 nth, size_t data_size)
+{
+	struct mem_cgroup *memcg = set_active_memcg(qp->pool->memcg);
+	struct dca_request *request;
+
+	request = kmalloc(sizeof(*request) + data_size,
+			  GFP_NOWAIT | __GFP_NOWARN | (nth ? qp->pool->gfp : __GFP_HIGH));
+	set_active_memcg(memcg);
+	return request;
+}
+
 /**
  * dca_request_read() - copy and check a request in the send ring
  * @qp: the QP
@@ -167,8 +183,7 @@ struct dca_request *dca_request_read(struct dca_qp *qp, u32 nth, u32 *index,
 	err = check_opcode(qp, &wqe, op, fault) ?: measure_tail(qp, &wqe, op, &tail, fault);
 
 	tail_size = round_up(tail.inline_bytes, sizeof(u64)) + tail.sges * sizeof(struct rxe_sge);
-	request = kmalloc(sizeof(*request) + tail_size + tail.sges * sizeof(struct dca_pin),
-			  GFP_ATOMIC | __GFP_NOWARN);
+	request = request_alloc(qp, nth, tail_size + tail.sges * sizeof(struct dca_pin));
 	if (!request)
 		return ERR_PTR(-ENOMEM);
 

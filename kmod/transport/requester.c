@@ -148,6 +148,10 @@ static bool take_request(struct dca_qp *qp)
 	struct dca_request *request;
 	u32 index;
 
+	/* Binds and invalidations use no PSN, so the window alone would not bound the copies. */
+	if (req->taken == DCA_WINDOW)
+		return false;
+
 	request = dca_request_read(qp, req->taken, &index, &fault);
 	if (IS_ERR(request))
 		dca_engine_wake_at(qp, jiffies + 1);
@@ -211,6 +215,10 @@ static bool carry_out(struct dca_qp *qp, struct dca_request *request)
 		err = dca_mr_fast_register(qp, wr->wr.reg.key, wr->wr.reg.access, &fault);
 	} else {
 		err = dca_key_invalidate(qp, wr->ex.invalidate_rkey, &fault);
+		if (!err && dca_key_is_pinned(qp, wr->ex.invalidate_rkey)) {
+			dca_engine_kick(qp);
+			return false;
+		}
 	}
 	if (err)
 		return fail_in_turn(qp, request, status, &fault);

@@ -203,3 +203,21 @@ int dca_key_invalidate(struct dca_qp *qp, u32 value, struct dca_fault *fault)
 		fault->key = value;
 	return err;
 }
+
+/*
+ * Whether another CPU may still be copying through a fast-registered region that
+ * has just been invalidated. Its owner frees the memory as soon as it is told.
+ */
+bool dca_key_is_pinned(struct dca_qp *qp, u32 value)
+{
+	struct dca_key *key = dca_table_get(dca_qp_dev(qp), DCA_TABLE_KEY, dca_key_index(value));
+	bool pinned;
+
+	if (!key)
+		return false;
+
+	/* One reference is the table's, and one is ours. */
+	pinned = key->kind == DCA_KEY_FAST_REG && refcount_read(&key->handle->ref) > 2;
+	dca_key_put(key);
+	return pinned;
+}

@@ -131,6 +131,7 @@ int dca_grant_check(const struct dca_grant *grant, u64 addr, u64 length, u32 acc
 int dca_key_pin(struct dca_qp *qp, struct ib_pd *pd, const struct rxe_sge *range, u32 access,
 		struct dca_pin *pin, struct dca_fault *fault);
 int dca_key_invalidate(struct dca_qp *qp, u32 value, struct dca_fault *fault);
+bool dca_key_is_pinned(struct dca_qp *qp, u32 value);
 int dca_mr_fast_register(struct dca_qp *qp, u32 value, u32 access, struct dca_fault *fault);
 int dca_mw_bind(struct dca_qp *qp, const struct rxe_send_wr *wr, struct dca_fault *fault);
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/igmp.h>
 #include <net/ipv6.h>
-#include <rdma/ib_addr.h>
 
 #include "verbs/multicast.h"
 
@@ -20,7 +19,8 @@ struct dca_group *dca_group_find(struct dca_device *dev, const struct in6_addr *
 static int ip_join(struct dca_device *dev, struct dca_group *group)
 {
 	const bool ipv4 = ipv6_addr_v4mapped(&group->gid);
-	struct group_req request = { .gr_interface = dev->netdev->ifindex };
+	struct ip_mreqn join4 = { { group->gid.s6_addr32[3] }, {}, dev->netdev->ifindex };
+	struct ipv6_mreq join6 = { group->gid, dev->netdev->ifindex };
 	struct socket *sock;
 	int err;
 
@@ -28,9 +28,13 @@ static int ip_join(struct dca_device *dev, struct dca_group *group)
 	if (err)
 		return err;
 
-	rdma_gid2ip((struct sockaddr *)&request.gr_group, (union ib_gid *)&group->gid);
-	err = sock->ops->setsockopt(sock, ipv4 ? SOL_IP : SOL_IPV6, MCAST_JOIN_GROUP,
-				    KERNEL_SOCKPTR(&request), sizeof(request));
+	/* Not MCAST_JOIN_GROUP, whose layout would depend on the caller's word size. */
+	if (ipv4)
+		err = sock->ops->setsockopt(sock, SOL_IP, IP_ADD_MEMBERSHIP, KERNEL_SOCKPTR(&join4),
+					    sizeof(join4));
+	else
+		err = sock->ops->setsockopt(sock, SOL_IPV6, IPV6_ADD_MEMBERSHIP,
+					    KERNEL_SOCKPTR(&join6), sizeof(join6));
 	if (err)
 		sock_release(sock);
 	else
@@ -91,14 +95,13 @@ static int join(struct dca_device *dev, const struct in6_addr *gid, u32 qpn)
 
 	if (IS_ERR(group))
 		return PTR_ERR(group);
-	if (find_member(group, qpn))
-		return 0;
 
-	place = find_member(group, 0);
+	place = find_member(group, qpn) ?: find_member(group, 0);
 	if (!place)
 		return -ENOMEM;
 	WRITE_ONCE(*place, qpn);
-	group->members++;
+	if (!group->joins[place - group->qpn]++)
+		group->members++;
 	return 0;
 }
 
@@ -109,6 +112,8 @@ static int leave(struct dca_device *dev, const struct in6_addr *gid, u32 qpn)
 
 	if (!member)
 		return -EINVAL;
+	if (--group->joins[member - group->qpn])
+		return 0;
 
 	WRITE_ONCE(*member, 0);
 	if (!--group->members)

@@ -12,6 +12,7 @@
  * @rcu: frees it
  * @members: how many of @qpn are in use
  * @qpn: the QPs, with 0 in the free places, so that readers need no lock
+ * @joins: how often each is attached; ib_core counts once for each LID that it is given
  */
 struct dca_group {
 	struct list_head link;
@@ -20,6 +21,7 @@ struct dca_group {
 	struct rcu_head rcu;
 	unsigned int members;
 	u32 qpn[DCA_MAX_GROUP_QPS];
+	u32 joins[DCA_MAX_GROUP_QPS];
 };
 
 extern const struct ib_device_ops dca_multicast_ops;
