@@ -14,7 +14,7 @@ CMAKE := cmake -S userspace -B build/cmake -G Ninja --log-level=WARNING
 ONLY = $(if $(T),--only '$(T)')
 
 .PHONY: all module userspace configure-tests programs demo shell run set-up-tests test \
-	test-debug lint bench install uninstall deb clean help
+	test-debug lint fuzz bench install uninstall deb clean help
 
 all: module userspace ## The module for the running kernel (or KDIR=), and the tool
 
@@ -72,6 +72,9 @@ test-debug: set-up-tests ## Guest tests under KASAN, UBSAN, lockdep and kmemleak
 lint: ## Every linter, with warnings as errors [L=name]
 	@tests/vm/packages build guest test lint
 	@tests/lint $(L)
+
+fuzz: ## The parsers under libFuzzer: a quick seeded run, or [FUZZ_SECONDS=] each
+	@tests/fuzz/run $(if $(FUZZ_SECONDS),--seconds $(FUZZ_SECONDS))
 
 bench: set-up-tests ## Speed and memory beside stock rxe [B=name KERNEL=]
 	@tests/bench/run
