@@ -16,6 +16,19 @@ constexpr size_t chunk_size = 64 * kilobyte;
 constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
 constexpr std::string_view no_break_space = "\xc2\xa0"; // What a web page or mail makes of padding.
 
+/// Drops the colour codes that `grep --color` or a terminal's log leaves in a line.
+std::string without_colour(std::string_view line)
+{
+    std::string plain;
+    for (size_t code = 0; (code = line.find("\033[")) != std::string_view::npos;) {
+        const size_t end =
+            std::min(line.find_first_not_of("0123456789;", code + 2), line.size() - 1);
+        plain += line.substr(0, line[end] == 'm' || line[end] == 'K' ? code : end + 1);
+        line.remove_prefix(end + 1);
+    }
+    return plain.append(line);
+}
+
 } // namespace
 
 LineReader::LineReader(std::string name, Fill fill) : name_(std::move(name)), fill_(std::move(fill))
@@ -62,6 +75,8 @@ std::optional<std::string_view> LineReader::next()
 
         if (line.starts_with(utf8_mark))
             line.remove_prefix(utf8_mark.size());
+        if (line.find('\033') != std::string_view::npos)
+            line = uncoloured_ = without_colour(line);
         line = trim(line);
         if (!line.empty())
             return line;

@@ -49,6 +49,7 @@ private:
     Fill fill_;
     std::string raw_;  ///< read, and not yet decoded
     std::string text_; ///< decoded, with \n line ends
+    std::string uncoloured_;
     size_t position_ = 0;
     uint64_t line_ = 0;
     Owned<void, iconv_close> utf16_;

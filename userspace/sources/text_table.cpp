@@ -59,11 +59,22 @@ TextTable::TextTable(LineReader &lines, std::initializer_list<std::string_view> 
                      std::vector<Gap> &gaps)
     : lines_(lines), gaps_(gaps)
 {
-    do {
+    std::string nearest; // What is wrong with the last line that had the key's name.
+    for (;;) {
         if (!read_words())
-            lines_.fail("there is no header with the columns " +
-                        join({required.begin(), required.end()}, ", "));
-    } while (!take_header(required));
+            throw ParseError(
+                nearest.empty()
+                    ? lines_.locate("there is no header with the blank-separated columns " +
+                                    join({required.begin(), required.end()}, ", "))
+                    : nearest);
+        take_headings();
+        const auto *missing = std::find_if(required.begin(), required.end(),
+                                           [this](std::string_view name) { return !find(name); });
+        if (missing == required.end())
+            break;
+        if (missing != required.begin())
+            nearest = lines_.locate(fmt::format("the header has no column {}", *missing));
+    }
 
     header_words_.assign(words_.begin(), words_.end());
     key_ = column(*required.begin());
@@ -78,7 +89,7 @@ bool TextTable::read_words()
     return line.has_value();
 }
 
-bool TextTable::take_header(std::initializer_list<std::string_view> required)
+void TextTable::take_headings()
 {
     headings_.clear();
     for (std::string_view word : words_) {
@@ -90,9 +101,6 @@ bool TextTable::take_header(std::initializer_list<std::string_view> required)
     }
     if (!headings_.empty() && headings_.front().name == "#")
         headings_.erase(headings_.begin());
-
-    const auto has = [this](std::string_view name) { return find(name).has_value(); };
-    return std::all_of(required.begin(), required.end(), has);
 }
 
 std::optional<TextTable::Column> TextTable::find(std::string_view name)

@@ -49,7 +49,7 @@ private:
     };
 
     bool read_words();
-    bool take_header(std::initializer_list<std::string_view> required);
+    void take_headings();
     [[nodiscard]] bool is_data() const;
     [[nodiscard]] uint32_t at_most(Column column, uint32_t max) const;
 

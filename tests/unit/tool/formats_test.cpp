@@ -46,6 +46,8 @@ const std::vector<Variant> variants{
     {"Rules", [](const std::string &text) { return replaced(text, "\n", "\n------ ------\n"); }},
     {"NoFinalNewline", [](const std::string &text) { return text.substr(0, text.size() - 1); }},
     {"NoBreakSpaces", [](const std::string &text) { return replaced(text, " ", "\xc2\xa0"); }},
+    {"Coloured",
+     [](const std::string &text) { return replaced(text, "1", "\033[01;31m\033[K1\033[m"); }},
     {"Indented", [](const std::string &text) { return "    " + replaced(text, "\n", "\n    "); }},
 };
 
@@ -137,7 +139,8 @@ TEST_F(Formats, WhatIsAmbiguousGetsFileLineAndCause)
              {"pool", "dca/pool", "Total(kB)", "Total", "pool:2: Total does not say whether"},
              {"pool", "dca/pool", "Loading", "Free(MB)",
               "pool:1: there are two columns named Free"},
-             {"pool", "dca/pool", "PID", "Who", "no header with the columns PID, Total, Free"},
+             {"pool", "dca/pool", "PID", "Who", "no header with the blank-separated columns PID"},
+             {"pool", "dca/pool", "Free(kB)", "", "pool:1: the header has no column Free"},
              {"qp", "dca/qp", "attached-3", "attached-x", "qp:2: the attachment is 'x'"},
              {"qp", "dca/qp", "18 ", "16777216 ", "qp:3: QPN is 16777216"},
              {"qp", "dca/qp", "stable\n", "stable\nQPN Size(kB) PID State\n",
