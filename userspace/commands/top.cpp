@@ -76,7 +76,8 @@ class TopCommand final : public Command {
         const Source source(globals);
         const StopSignals signals;
         monitor_.add(source.read(parts(true)), Clock::now());
-        if (!globals.json && isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0)
+        in_terminal_ = !globals.json && isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0;
+        if (in_terminal_)
             run_in_terminal(source, signals);
         else
             run_as_stream(source, signals, globals.json);
@@ -103,6 +104,8 @@ class TopCommand final : public Command {
             const Clock::time_point time = Clock::now();
             monitor_.add(source.try_read(parts(shows_qps)), time);
         } catch (const Error &error) {
+            if (!in_terminal_)
+                throw;
             monitor_.log({.device = "top", .text = error.what()});
         }
     }
@@ -174,6 +177,7 @@ class TopCommand final : public Command {
     std::chrono::nanoseconds interval_ = 1s;
     uint64_t count_ = UINT64_MAX;
     Screen::View view_ = Screen::View::processes;
+    bool in_terminal_ = false;
     Monitor monitor_;
 };
 

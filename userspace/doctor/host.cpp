@@ -63,12 +63,19 @@ VerbsView view_device(ibv_device *device)
         port.link_layer == IBV_LINK_LAYER_ETHERNET && device->transport_type == IBV_TRANSPORT_IB;
     view.active_mtu = 128U << static_cast<unsigned>(port.active_mtu);
 
-    for (uint32_t index = 0; view.ethernet && index < static_cast<uint32_t>(port.gid_tbl_len);
-         index++) {
-        ibv_gid_entry entry{};
-        if (ibv_query_gid_ex(context.get(), 1, index, &entry, 0) == 0 &&
-            entry.gid_type == IBV_GID_TYPE_ROCE_V2)
-            view.gids.push_back({index, gid_text(entry.gid), netdev_name(entry.ndev_ifindex)});
+    if (!view.ethernet)
+        return view;
+
+    // The most that one call can return
+    std::vector<ibv_gid_entry> table(UINT16_MAX / sizeof(ibv_gid_entry));
+    const ssize_t count = ibv_query_gid_table(context.get(), table.data(), table.size(), 0);
+    if (count < 0)
+        view.open_error = std::generic_category().message(static_cast<int>(-count));
+    table.resize(static_cast<size_t>(std::max<ssize_t>(count, 0)));
+    for (const ibv_gid_entry &entry : table) {
+        if (entry.port_num == 1 && entry.gid_type == IBV_GID_TYPE_ROCE_V2)
+            view.gids.push_back(
+                {entry.gid_index, gid_text(entry.gid), netdev_name(entry.ndev_ifindex)});
     }
     return view;
 }

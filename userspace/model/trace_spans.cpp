@@ -106,7 +106,7 @@ std::optional<Span> SpanMatcher::complete(const TraceEvent &event)
     key.item = UINT64_MAX;
     const uint64_t wr_id = number(event, "wr_id");
     size_t depth = 0;
-    for (auto at = first; at != requests_.end() && at->first <= key; ++at) {
+    for (auto at = first; at != requests_.end() && at->first < key; ++at) {
         if (at->second.wr_id == wr_id) {
             const uint64_t start_ns = at->second.time_ns;
             requests_.erase(first, std::next(at)); // A QP completes in order.

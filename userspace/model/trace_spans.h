@@ -4,7 +4,7 @@
 
 #include "model/trace_event.h"
 
-#include <compare>
+#include <tuple>
 
 namespace dca {
 
@@ -35,7 +35,10 @@ private:
         uint64_t ring; ///< the QPN or SRQ number, and for a page which of its rings
         uint64_t item; ///< a page, or a request's place in the trace
 
-        auto operator<=>(const Key &) const = default;
+        bool operator<(const Key &other) const
+        {
+            return std::tie(device, ring, item) < std::tie(other.device, other.ring, other.item);
+        }
     };
 
     struct Request {
