@@ -9,12 +9,14 @@ transport := wire icrc buffer datagram transmit hook receive engine \
 	     request requester response responder execute reply
 diag := account counters conceal trace debugfs \
 	pool_files qp_files qp_report usage_files restrack
+inject := rule parse packets requests outage history leak files
 
 rdma_dca-y := $(core:%=kmod/%.o) \
 	      $(pool:%=kmod/pool/%.o) \
 	      $(verbs:%=kmod/verbs/%.o) \
 	      $(transport:%=kmod/transport/%.o) \
-	      $(diag:%=kmod/diag/%.o)
+	      $(diag:%=kmod/diag/%.o) \
+	      $(inject:%=kmod/inject/%.o)
 
 ccflags-y := -I$(src)/kmod -I$(src)/kmod/compat/include \
 	     -include $(obj)/kmod/compat/probed.h -include $(src)/kmod/compat/compat.h

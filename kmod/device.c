@@ -93,6 +93,7 @@ static void dca_dealloc_driver(struct ib_device *ibdev)
 	dca_hook_remove(dev);
 	synchronize_net();
 
+	dca_outage_destroy(dev);
 	dca_tables_destroy(dev);
 	if (dev->kernel_pool)
 		dca_pool_put(dev->kernel_pool);
@@ -141,6 +142,7 @@ struct dca_device *dca_device_create(const char *name, struct net_device *netdev
 	INIT_LIST_HEAD(&dev->processes);
 	mutex_init(&dev->groups_lock);
 	dca_tables_init(dev);
+	dca_outage_init(dev);
 
 	dev->ibdev.node_type = RDMA_NODE_IB_CA;
 	dev->ibdev.phys_port_cnt = 1;

@@ -7,6 +7,7 @@
 #include <rdma/ib_verbs.h>
 
 #include "diag/account.h"
+#include "inject/outage.h"
 #include "verbs/table.h"
 
 #define DCA_PORT 1
@@ -30,6 +31,7 @@ struct dca_pool;
  * @account: usage figures and counters
  * @kernel_pool: pages for the rings of kernel users
  * @port_active: @netdev is up and has a carrier
+ * @outage: holds the port down for a rule
  * @key_seed: makes the low byte of memory keys
  * @tables: the objects, by number
  * @groups: multicast groups, read under RCU
@@ -48,6 +50,7 @@ struct dca_device {
 	struct dca_account *account;
 	struct dca_pool *kernel_pool;
 	bool port_active;
+	struct dca_outage outage;
 	u32 key_seed;
 	struct dca_table tables[DCA_NR_TABLES];
 

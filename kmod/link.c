@@ -75,14 +75,38 @@ static void removal_work_fn(struct work_struct *work)
 	put_device(&dev->ibdev.dev);
 }
 
-/* Unregistering takes RTNL, so a notifier cannot do it in place. */
-static void queue_removal(struct dca_device *dev)
+/* Unregistering takes RTNL and waits for the device's users, so this only starts it. */
+void dca_link_remove(struct dca_device *dev)
 {
-	lockdep_assert_held(&links_lock);
-
 	get_device(&dev->ibdev.dev);
 	if (!queue_work(removal_wq, &dev->removal))
 		put_device(&dev->ibdev.dev);
+}
+
+void dca_link_flush_removals(void)
+{
+	flush_workqueue(removal_wq);
+}
+
+/* The first registered device at or past *@index, for ib_device_put(). Moves @index past it. */
+struct dca_device *dca_link_get_next(u32 *index)
+{
+	struct dca_device *dev, *found = NULL;
+
+	spin_lock(&links_lock);
+	list_for_each_entry(dev, &links, link) {
+		if (dev->ibdev.index < *index || (found && found->ibdev.index < dev->ibdev.index) ||
+		    !ib_device_try_get(&dev->ibdev))
+			continue;
+		if (found)
+			ib_device_put(&found->ibdev);
+		found = dev;
+	}
+	spin_unlock(&links_lock);
+
+	if (found)
+		*index = found->ibdev.index + 1;
+	return found;
 }
 
 static int refuse(const struct net_device *netdev, const char *why, int err)
@@ -174,7 +198,7 @@ static int netdev_event(struct notifier_block *nb, unsigned long event, void *in
 	dev = find_link(netdev_notifier_info_to_dev(info));
 	/* Also sent when the netdev moves to another namespace. */
 	if (dev && event == NETDEV_UNREGISTER)
-		queue_removal(dev);
+		dca_link_remove(dev);
 	else if (dev)
 		dca_port_refresh(dev);
 	spin_unlock(&links_lock);
@@ -229,7 +253,7 @@ void dca_link_exit(void)
 
 	spin_lock(&links_lock);
 	list_for_each_entry(dev, &links, link)
-		queue_removal(dev);
+		dca_link_remove(dev);
 	spin_unlock(&links_lock);
 	wait_var_event(&links, !has_links(NULL));
 

@@ -4,6 +4,7 @@
 
 #include "diag/conceal.h"
 #include "diag/debugfs.h"
+#include "inject/inject.h"
 #include "link.h"
 #include "params.h"
 #include "pool/ager.h"
@@ -19,6 +20,7 @@ static const struct {
 	{ dca_ager_init, dca_ager_exit },
 	{ dca_engine_module_init, dca_engine_module_exit },
 	{ dca_debugfs_init, dca_debugfs_exit },
+	{ dca_inject_init, dca_inject_exit },
 	{ dca_link_init, dca_link_exit },
 };
 

@@ -9,7 +9,8 @@
 /* Tells programs and kernel users if the port's state has changed. Called under RTNL. */
 void dca_port_refresh(struct dca_device *dev)
 {
-	bool active = netif_running(dev->netdev) && netif_carrier_ok(dev->netdev);
+	bool active = netif_running(dev->netdev) && netif_carrier_ok(dev->netdev) &&
+		      !dca_outage_rule(dev);
 	struct ib_event event = {
 		.device = &dev->ibdev,
 		.element.port_num = DCA_PORT,

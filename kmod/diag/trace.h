@@ -10,6 +10,7 @@
 
 #include "diag/counters.h"
 #include "diag/trace_words.h"
+#include "inject/kinds.h"
 
 struct dca_account;
 struct dca_cq;
@@ -30,6 +31,7 @@ DCA_RETRANSMIT_WORDS(DCA_EXPORT_WORD)
 DCA_KEY_WORDS(DCA_EXPORT_WORD)
 DCA_NAKS(DCA_EXPORT_NAK)
 DCA_DROPS(DCA_EXPORT_DROP)
+DCA_INJECTIONS(DCA_EXPORT_INJECTION)
 
 /* Events begin with the device, and the process whose object it is: 0 for the kernel. */
 #define dca_owner_fields __array(char, dev, IB_DEVICE_NAME_MAX) __field(pid_t, owner)
@@ -378,6 +380,29 @@ TRACE_EVENT(dca_mr,
 	TP_printk("dev=%s owner=%d action=%s key=0x%x iova=0x%llx length=%llu access=0x%x",
 		  __entry->dev, __entry->owner, dca_print_word(__entry->action, DCA_KEY_WORDS),
 		  __entry->key, __entry->iova, __entry->length, __entry->access)
+);
+
+/* A rule has fired, on its match'th match. qpn is 0 where no QP is concerned. */
+TRACE_EVENT(dca_inject,
+	TP_PROTO(const struct dca_pool *pool, u32 qpn, u32 rule, u32 fault, u64 match),
+	TP_ARGS(pool, qpn, rule, fault, match),
+	TP_STRUCT__entry(
+		dca_owner_fields
+		__field(u32, qpn)
+		__field(u32, rule)
+		__field(u32, fault)
+		__field(u64, match)
+	),
+	TP_fast_assign(
+		dca_owner_assign(pool);
+		__entry->qpn = qpn;
+		__entry->rule = rule;
+		__entry->fault = fault;
+		__entry->match = match;
+	),
+	TP_printk("dev=%s owner=%d qpn=%u rule=%u fault=%s match=%llu", __entry->dev,
+		  __entry->owner, __entry->qpn, __entry->rule,
+		  dca_print(__entry->fault, DCA_INJECTIONS, DCA_PRINT_INJECTION), __entry->match)
 );
 
 #endif /* DCA_TRACE_H */

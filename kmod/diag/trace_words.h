@@ -45,10 +45,12 @@
 #define DCA_EXPORT_VALUE(value) TRACE_DEFINE_ENUM(value);
 #define DCA_EXPORT_WORD(prefix, word) DCA_EXPORT_VALUE(prefix##word)
 #define DCA_EXPORT_NAK(id, name) DCA_EXPORT_VALUE(DCA_NAK_##id)
+#define DCA_EXPORT_INJECTION(id, name) DCA_EXPORT_VALUE(DCA_INJECT_##id)
 #define DCA_EXPORT_DROP(id, name) DCA_EXPORT_VALUE(DCA_DROP_##id)
 
 #define DCA_PRINT_WORD(prefix, word) { prefix##word, #word },
 #define DCA_PRINT_NAK(id, name) { DCA_NAK_##id, #id },
+#define DCA_PRINT_INJECTION(id, name) { DCA_INJECT_##id, name },
 #define DCA_PRINT_DROP(id, name) { DCA_DROP_##id, #name },
 
 /* The last entry is there to take the comma that a list ends with. */

@@ -12,6 +12,7 @@
 #include <linux/slab.h>
 
 #include "diag/trace.h"
+#include "inject/history.h"
 #include "params.h"
 #include "pool/frame.h"
 
@@ -358,6 +359,7 @@ struct dca_ring *dca_ring_create(struct dca_pool *pool, enum dca_ring_kind kind,
 	dca_region_init(&ring->region, pool, &ring_ops,
 			dca_slot_offset(ring->mask + 1, ring->slot_shift));
 	atomic_long_add(dca_ring_size(ring), &pool->ring_bytes);
+	dca_history_note_memory(pool);
 
 	err = dca_usage_check(pool->account, ring_resource(kind),
 			      reserve ? dca_ring_size(ring) : PAGE_SIZE);

@@ -6,6 +6,7 @@
 #include <linux/xarray.h>
 
 #include "diag/trace.h"
+#include "inject/history.h"
 #include "params.h"
 #include "pool/ager.h"
 #include "pool/mapping.h"
@@ -59,6 +60,7 @@ static void pool_release(struct kref *ref)
 
 	if (pool->id)
 		xa_erase(&pools, pool->id);
+	dca_history_end(pool);
 	dca_pool_shrink(pool, 0);
 	WARN_ON_ONCE(pool->level.total || pool->level.overflow);
 
@@ -114,7 +116,7 @@ static struct dca_pool *pool_create(struct dca_account *account, struct task_str
 		pool->pid = task_tgid_nr(task);
 		pool->memcg = get_mem_cgroup_from_mm(task->mm);
 		pool->gfp = __GFP_ACCOUNT;
-		err = dca_mapping_open(pool);
+		err = dca_mapping_open(pool) ?: dca_history_begin(pool);
 		if (err)
 			goto err_put;
 	}

@@ -21,6 +21,7 @@
 
 #include "diag/account.h"
 
+struct dca_history;
 struct dca_ring;
 
 /**
@@ -67,6 +68,7 @@ struct dca_pool_level {
  * @memcg: who pays for pages and records
  * @gfp: the flag that makes them pay
  * @file: what the process's mappings belong to
+ * @history: what is kept of the process after it; NULL for the kernel's pool
  * @lock: guards the two lists, @level and the three fields after it
  * @free: clean pages
  * @ageing: lent pages, the longest unexamined first
@@ -89,6 +91,7 @@ struct dca_pool {
 	struct mem_cgroup *memcg;
 	gfp_t gfp;
 	struct file *file;
+	struct dca_history *history;
 
 	spinlock_t lock; /* irq-safe; nests inside a ring's */
 	struct list_head free;

@@ -2,6 +2,7 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "inject/history.h"
 #include "pool/pool.h"
 #include "pool/resident.h"
 
@@ -52,6 +53,7 @@ struct dca_resident *dca_resident_create(struct dca_pool *pool, u32 depth, size_
 	ring->shared->log2_elem_size = slot_shift;
 	dca_region_init(&ring->region, pool, &resident_ops, size);
 	atomic_long_add(size, &pool->resident_bytes);
+	dca_history_note_memory(pool);
 	return ring;
 
 err_free:

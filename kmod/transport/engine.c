@@ -68,18 +68,20 @@ void dca_engine_stop(struct dca_qp *qp)
 /* Posts a completion. A QP that has lost one cannot go on. */
 int dca_engine_complete(struct dca_qp *qp, struct ib_cq *ibcq, struct ib_wc *wc, bool solicited)
 {
+	const u32 rule = dca_injecting() ? dca_inject_overrun(qp) : 0;
 	struct dca_cq *cq = to_dca_cq(ibcq);
 	int err;
 
 	wc->qp = &qp->ibqp;
 	wc->port_num = DCA_PORT;
-	err = dca_cq_post(cq, wc, solicited);
+	err = rule ? dca_cq_lose(cq) : dca_cq_post(cq, wc, solicited);
 	if (unlikely(err) && dca_qp_state(qp) != IB_QPS_ERR) {
 		struct dca_fault fault = {
 			.cause = DCA_CAUSE_CQ_OVERRUN,
 			.wr_id = wc->wr_id,
 			.key = cq->num,
 			.granted = ibcq->cqe,
+			.rule = rule,
 		};
 
 		dca_qp_fail(qp, IB_QPS_ERR, &fault);

@@ -315,6 +315,10 @@ static enum dca_verdict execute_flush(struct dca_qp *qp, const struct dca_header
 enum dca_verdict dca_execute(struct dca_qp *qp, const struct dca_packet *pkt, u64 *original,
 			     struct dca_fault *fault)
 {
+	const enum dca_verdict injected = dca_injecting() ? dca_inject_verdict(qp, pkt, fault) : 0;
+
+	if (injected)
+		return injected;
 	if (pkt->hdr.flags & DCA_FIRST)
 		qp->resp.offset = 0;
 

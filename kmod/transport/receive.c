@@ -86,15 +86,24 @@ static enum dca_drop to_caller(const struct dca_packet *pkt)
 	return drop;
 }
 
+static enum dca_drop to_half(struct dca_qp *qp, const struct dca_packet *pkt)
+{
+	return dca_kind_is_response(pkt->hdr.kind) ? to_requester(qp, pkt) : to_responder(qp, pkt);
+}
+
 static enum dca_drop to_qp(struct dca_device *dev, u32 qpn, const struct dca_packet *pkt)
 {
 	struct dca_qp *qp = dca_table_get(dev, DCA_TABLE_QP, qpn);
+	unsigned int copies;
 	enum dca_drop drop;
 
 	if (!qp)
 		return DCA_DROP_NO_QP;
 
-	drop = dca_kind_is_response(pkt->hdr.kind) ? to_requester(qp, pkt) : to_responder(qp, pkt);
+	copies = dca_injecting() ? dca_inject_arrival(qp, pkt) : 1;
+	if (copies > 1)
+		to_half(qp, pkt);
+	drop = copies ? to_half(qp, pkt) : DCA_DROP_INJECTED;
 	dca_qp_put(qp);
 	return drop;
 }

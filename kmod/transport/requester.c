@@ -56,6 +56,7 @@ void dca_requester_fail(struct dca_qp *qp, struct dca_request *request, enum ib_
 		fault->length = request->length;
 		fault->remote_key = fault->key;
 	}
+	dca_inject_attribute(qp, fault);
 
 	dca_qp_fail(qp, dca_qp_is_reliable(qp) ? IB_QPS_ERR : IB_QPS_SQE, fault);
 }
@@ -342,6 +343,8 @@ static bool step(struct dca_burst *burst)
 
 	request = req->cursor;
 	if (!request->started && !may_start(qp, request))
+		return false;
+	if (dca_injecting() && dca_inject_withholds(burst, request))
 		return false;
 	if (request->op->kind)
 		return send_packet(burst, request);

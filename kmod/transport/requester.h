@@ -14,11 +14,13 @@
 #ifndef DCA_REQUESTER_H
 #define DCA_REQUESTER_H
 
+#include "inject/inject.h"
 #include "transport/request.h"
 
 /**
  * struct dca_requester - see above
  * @lock: guards the rest; BH-safe, and taken before any QP's responder lock
+ * @inject: what injected faults have done to it
  * @taken: the length of @requests
  * @requests: copies of the oldest requests in the ring, in order
  * @connection: what RESET forgets, from @cursor to @flushed
@@ -54,6 +56,7 @@ struct dca_requester {
 
 	struct_group(connection,
 		struct dca_request *cursor;
+		struct dca_inject_mark inject;
 		unsigned long since;
 		unsigned long stamp;
 		u32 taken;
@@ -97,6 +100,7 @@ void dca_requester_fail(struct dca_qp *qp, struct dca_request *request, enum ib_
 
 /* response.c */
 enum dca_drop dca_requester_receive(struct dca_qp *qp, const struct dca_packet *pkt);
+void dca_requester_take_rnr_nak(struct dca_qp *qp, u8 code);
 void dca_requester_note_drop(struct dca_qp *qp, enum dca_drop drop);
 void dca_requester_check_timers(struct dca_qp *qp);
 void dca_requester_arm_timers(struct dca_qp *qp);

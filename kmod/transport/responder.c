@@ -225,6 +225,8 @@ enum dca_drop dca_responder_receive(struct dca_qp *qp, const struct dca_packet *
 {
 	lockdep_assert_held(&qp->resp.lock);
 
+	if (dca_injecting() && dca_inject_intercepts(qp, pkt))
+		return DCA_DROP_INJECTED;
 	if (dca_qp_is_datagram(qp))
 		return receive_datagram(qp, pkt);
 

@@ -123,7 +123,7 @@ static void recover(struct dca_qp *qp)
 		retry(qp, DCA_RETRANSMIT_SEQUENCE);
 }
 
-static void take_rnr_nak(struct dca_qp *qp, u8 code)
+void dca_requester_take_rnr_nak(struct dca_qp *qp, u8 code)
 {
 	struct dca_requester *req = &qp->req;
 
@@ -196,7 +196,7 @@ static enum dca_drop take_nak(struct dca_qp *qp, const struct dca_packet *pkt, e
 	if (nak == DCA_NAK_SEQUENCE)
 		recover(qp);
 	else if (nak == DCA_NAK_RNR)
-		take_rnr_nak(qp, pkt->hdr.syndrome & DCA_SYNDROME_VALUE);
+		dca_requester_take_rnr_nak(qp, pkt->hdr.syndrome & DCA_SYNDROME_VALUE);
 	else
 		take_fatal_nak(qp, pkt, nak);
 	return DCA_DROP_NONE;

@@ -62,7 +62,8 @@ unsigned int dca_burst_cut(const struct dca_burst *burst, struct dca_packet *pkt
 			   u32 total)
 {
 	const u32 mtu = burst->qp->attr.mtu;
-	const u32 most = burst->local ? DCA_TRAIN_BYTES - offset % DCA_TRAIN_BYTES : mtu;
+	const bool train = burst->local && !(dca_injecting() && dca_inject_wants_packets());
+	const u32 most = train ? DCA_TRAIN_BYTES - offset % DCA_TRAIN_BYTES : mtu;
 
 	pkt->hdr.length = min(total - offset, most);
 	pkt->span = dca_psn_span(pkt->hdr.length, mtu);
@@ -120,19 +121,34 @@ static enum dca_drop send_wire(struct dca_burst *burst, const struct dca_packet 
 	return DCA_DROP_NONE;
 }
 
+static enum dca_drop send_one(struct dca_burst *burst, struct dca_packet *pkt)
+{
+	return burst->local ? send_local(burst, pkt) : send_wire(burst, pkt);
+}
+
+static enum dca_drop lose(struct dca_burst *burst, const struct dca_packet *pkt)
+{
+	struct dca_device *dev = dca_qp_dev(burst->qp);
+
+	burst->budget--;
+	return dca_drop(dev, pkt, READ_ONCE(dev->port_active) ? DCA_DROP_INJECTED :
+								DCA_DROP_LINK_DOWN);
+}
+
 /*
  * Returns why the packet was dropped, as far as can be known here. A local
  * packet has been acted on by then, and its replies have been too.
  */
 enum dca_drop dca_burst_send(struct dca_burst *burst, struct dca_packet *pkt)
 {
-	struct dca_device *dev = dca_qp_dev(burst->qp);
+	unsigned int copies;
 
 	pkt->hdr.pkey = IB_DEFAULT_PKEY_FULL;
 
-	if (unlikely(!READ_ONCE(dev->port_active))) {
-		burst->budget--;
-		return dca_drop(dev, pkt, DCA_DROP_LINK_DOWN);
-	}
-	return burst->local ? send_local(burst, pkt) : send_wire(burst, pkt);
+	copies = dca_injecting() ? dca_inject_departure(burst, pkt) : 1;
+	if (unlikely(!copies || !READ_ONCE(dca_qp_dev(burst->qp)->port_active)))
+		return lose(burst, pkt);
+	if (copies > 1)
+		send_one(burst, pkt);
+	return send_one(burst, pkt);
 }

@@ -123,6 +123,12 @@ static inline size_t dca_wire_len(const struct dca_header *hdr)
 	return dca_header_len(hdr) + hdr->length + dca_header_pad(hdr) + DCA_ICRC_LEN;
 }
 
+/* Whether the responder checks its key: not for a request of no length. */
+static inline bool dca_header_uses_rkey(const struct dca_header *hdr)
+{
+	return hdr->flags & DCA_ATOMIC_ETH || (hdr->flags & DCA_RETH && hdr->dma_length);
+}
+
 static inline bool dca_kind_is_response(u8 kind)
 {
 	return kind >= DCA_KIND_READ_RESPONSE;

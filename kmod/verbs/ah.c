@@ -2,6 +2,8 @@
 #include <rdma/rdma_user_rxe.h>
 
 #include "gid.h"
+#include "inject/history.h"
+#include "inject/inject.h"
 #include "verbs/ah.h"
 #include "verbs/context.h"
 
@@ -83,6 +85,7 @@ static int dca_destroy_ah(struct ib_ah *ibah, u32 flags)
 {
 	struct dca_ah *ah = to_dca_ah(ibah);
 
+	dca_note_destroy_uobject(ibah->uobject, DCA_OBJECT_AH);
 	dca_table_remove(to_dca_dev(ibah->device), DCA_TABLE_AH, ah->handle);
 	kfree_rcu(ah->address, rcu);
 	return 0;
@@ -100,6 +103,9 @@ static int dca_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	err = dca_av_from_attr(&address.av, init->ah_attr);
 	if (err)
 		return err;
+
+	if (dca_inject_refuses(to_dca_pd(ibah->pd)->pool, DCA_OBJECT_AH))
+		return -ENOMEM;
 
 	ah->address = kmemdup(&address, sizeof(address), gfp);
 	if (!ah->address)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diag/debugfs.h"
+#include "inject/history.h"
+#include "inject/inject.h"
 #include "verbs/context.h"
 
 static struct dca_context *to_dca_context(struct ib_ucontext *ibcontext)
@@ -54,16 +56,18 @@ static void dca_dealloc_ucontext(struct ib_ucontext *ibcontext)
 {
 	struct dca_pool *pool = to_dca_context(ibcontext)->pool;
 
+	dca_history_note_leaks(to_dca_context(ibcontext));
 	dca_debugfs_leave(to_dca_dev(ibcontext->device), pool);
 	dca_pool_put(pool);
 }
 
 /*
  * Having this verb is what lets ib_core remove the device under a running
- * program. There is nothing to do: mappings need neither context nor device.
+ * program. There is nothing to undo: mappings need neither context nor device.
  */
 static void dca_disassociate_ucontext(struct ib_ucontext *ibcontext)
 {
+	to_dca_context(ibcontext)->disassociated = true;
 }
 
 static int dca_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
@@ -79,6 +83,9 @@ static int dca_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	struct dca_pd *pd = to_dca_pd(ibpd);
 
 	pd->pool = dca_caller_pool(dev, udata);
+	if (dca_inject_refuses(pd->pool, DCA_OBJECT_PD))
+		return -ENOMEM;
+
 	pd->handle = dca_table_add(dev, DCA_TABLE_PD, pd, 0, GFP_KERNEL);
 	if (IS_ERR(pd->handle))
 		return PTR_ERR(pd->handle);
@@ -89,6 +96,7 @@ static int dca_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 
 static int dca_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
+	dca_note_destroy(udata, DCA_OBJECT_PD);
 	dca_table_remove(to_dca_dev(ibpd->device), DCA_TABLE_PD, to_dca_pd(ibpd)->handle);
 	return 0;
 }

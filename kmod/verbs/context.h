@@ -6,12 +6,16 @@
 #include <rdma/uverbs_ioctl.h>
 
 #include "device.h"
+#include "inject/kinds.h"
 #include "pool/mapping.h"
 #include "pool/pool.h"
 
+/* @abandoned counts what ib_uverbs destroys as it closes, or is @disassociated. */
 struct dca_context {
 	struct ib_ucontext ibcontext;
 	struct dca_pool *pool;
+	u32 abandoned[DCA_NR_OBJECTS];
+	bool disassociated;
 };
 
 /* @pool is its context's, which outlives it, or the kernel's. */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diag/trace.h"
+#include "inject/history.h"
+#include "inject/inject.h"
 #include "verbs/cq.h"
 
 /* The provider hands flags on as they are, and libibverbs has this one in another place. */
@@ -76,6 +78,22 @@ static void report_overrun(struct dca_cq *cq)
 	trace_dca_async_event(cq->pool, event.event, cq->num);
 	if (cq->ibcq.event_handler)
 		cq->ibcq.event_handler(&event, cq->ibcq.cq_context);
+}
+
+/* Loses a completion as a full CQ would. */
+int dca_cq_lose(struct dca_cq *cq)
+{
+	unsigned long flags;
+	bool first_loss;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	first_loss = !cq->overrun;
+	cq->overrun = true;
+	spin_unlock_irqrestore(&cq->lock, flags);
+
+	if (first_loss)
+		report_overrun(cq);
+	return -ENOSPC;
 }
 
 /* Returns -ENOSPC if the completion is lost. The first loss raises IB_EVENT_CQ_ERR. */
@@ -200,6 +218,9 @@ static int dca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 
 	spin_lock_init(&cq->lock);
 	cq->pool = dca_caller_pool(dev, udata);
+	if (dca_inject_refuses(cq->pool, DCA_OBJECT_CQ))
+		return -ENOMEM;
+
 	cq->handle = dca_table_add(dev, DCA_TABLE_CQ, cq, 0, GFP_KERNEL);
 	if (IS_ERR(cq->handle))
 		return PTR_ERR(cq->handle);
@@ -246,6 +267,7 @@ static int dca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct dca_cq *cq = to_dca_cq(ibcq);
 
+	dca_note_destroy(udata, DCA_OBJECT_CQ);
 	dca_table_remove(to_dca_dev(ibcq->device), DCA_TABLE_CQ, cq->handle);
 	dca_region_close(&cq->ring->region);
 	return 0;

@@ -41,6 +41,7 @@ static inline struct dca_cq *to_dca_cq(struct ib_cq *ibcq)
 }
 
 int dca_cq_post(struct dca_cq *cq, const struct ib_wc *wc, bool solicited);
+int dca_cq_lose(struct dca_cq *cq);
 void dca_cq_forget_qp(struct dca_cq *cq, const struct ib_qp *ibqp);
 u32 dca_cq_pending(struct dca_cq *cq);
 

@@ -6,6 +6,8 @@
 #include <rdma/ib_umem.h>
 
 #include "diag/trace.h"
+#include "inject/history.h"
+#include "inject/inject.h"
 #include "verbs/key.h"
 #include "verbs/qp.h"
 
@@ -28,6 +30,8 @@ static struct dca_mr *mr_create(struct ib_pd *ibpd, enum dca_key_kind kind, size
 	struct dca_mr *mr;
 	int err;
 
+	if (dca_inject_refuses(pool, DCA_OBJECT_MR))
+		return ERR_PTR(-ENOMEM);
 	/* More would make kvcalloc() warn. */
 	if (list_size > INT_MAX)
 		return ERR_PTR(-ENOMEM);
@@ -105,6 +109,7 @@ static struct ib_umem *umem_pin(struct dca_pd *pd, u64 start, u64 length, int ac
 		return ERR_PTR(-ENOMEM);
 	}
 	atomic_long_add(umem_pages(umem) * PAGE_SIZE, &pd->pool->pinned_bytes);
+	dca_history_note_memory(pd->pool);
 	return umem;
 }
 
@@ -229,6 +234,7 @@ static int dca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	if (atomic_cmpxchg(&mr->windows, 0, -1))
 		return -EBUSY;
 
+	dca_note_destroy(udata, DCA_OBJECT_MR);
 	dca_key_remove(&mr->key);
 	if (mr->umem)
 		umem_unpin(pd, mr->umem);

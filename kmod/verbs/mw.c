@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Memory windows: keys that lend a peer part of a user region. */
 #include "diag/trace.h"
+#include "inject/history.h"
+#include "inject/inject.h"
 #include "verbs/key.h"
 #include "verbs/qp.h"
 
@@ -18,6 +20,9 @@ static int dca_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 {
 	struct dca_key *key = mw_key(ibmw);
 	int err;
+
+	if (dca_inject_refuses(to_dca_pd(ibmw->pd)->pool, DCA_OBJECT_MW))
+		return -ENOMEM;
 
 	err = dca_key_add(key, ibmw->pd,
 			  ibmw->type == IB_MW_TYPE_1 ? DCA_KEY_WINDOW_1 : DCA_KEY_WINDOW_2);
@@ -39,6 +44,7 @@ static int dca_dealloc_mw(struct ib_mw *ibmw)
 {
 	struct dca_key *key = mw_key(ibmw);
 
+	dca_note_destroy_uobject(ibmw->uobject, DCA_OBJECT_MW);
 	dca_key_remove(key);
 	unbind(&key->grant);
 	return 0;

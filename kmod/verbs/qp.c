@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Creating and destroying QPs. */
+#include "inject/history.h"
+#include "inject/inject.h"
 #include "transport/engine.h"
 #include "verbs/cq.h"
 #include "verbs/qp.h"
@@ -112,6 +114,9 @@ static int dca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 		return err;
 
 	qp->pool = to_dca_pd(ibqp->pd)->pool;
+	if (dca_inject_refuses(qp->pool, DCA_OBJECT_QP))
+		return -ENOMEM;
+
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	qp->client.attached = ring_attached;
 	qp->state = IB_QPS_RESET;
@@ -140,6 +145,8 @@ static int dca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 static int dca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct dca_qp *qp = to_dca_qp(ibqp);
+
+	dca_note_destroy(udata, DCA_OBJECT_QP);
 
 	/* No packet and no reader reaches the QP, and none is still inside it. */
 	dca_table_remove(dca_qp_dev(qp), DCA_TABLE_QP, qp->handle);

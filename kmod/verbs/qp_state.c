@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The QP state machine: what the program asks for, and what an error brings about. */
 #include "diag/trace.h"
+#include "inject/history.h"
 #include "params.h"
 #include "transport/engine.h"
 #include "transport/psn.h"
@@ -42,8 +43,10 @@ void dca_qp_fail(struct dca_qp *qp, enum ib_qp_state state, const struct dca_fau
 	} while (!try_cmpxchg(&qp->state, &old, state));
 
 	trace_dca_qp_state(qp, old, state);
-	if (fault->cause != DCA_CAUSE_REQUESTED)
+	if (fault->cause != DCA_CAUSE_REQUESTED) {
 		atomic_inc(&qp->errors);
+		dca_history_note_failure(qp->pool);
+	}
 	kfree(xchg(&qp->fault, kmemdup(fault, sizeof(*fault), GFP_ATOMIC | __GFP_NOWARN)));
 	dca_engine_kick(qp);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diag/trace.h"
+#include "inject/history.h"
+#include "inject/inject.h"
 #include "verbs/srq.h"
 
 static struct dca_pool *srq_pool(const struct dca_srq *srq)
@@ -49,6 +51,7 @@ static int dca_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
 	struct dca_srq *srq = to_dca_srq(ibsrq);
 
+	dca_note_destroy(udata, DCA_OBJECT_SRQ);
 	dca_table_remove(to_dca_dev(ibsrq->device), DCA_TABLE_SRQ, srq->handle);
 	dca_ring_close(srq->ring);
 	return 0;
@@ -65,6 +68,8 @@ static int dca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 		return -EOPNOTSUPP;
 	if (!depth_is_valid(init->attr.max_wr) || init->attr.max_sge > DCA_MAX_SGE)
 		return -EINVAL;
+	if (dca_inject_refuses(to_dca_pd(ibsrq->pd)->pool, DCA_OBJECT_SRQ))
+		return -ENOMEM;
 
 	spin_lock_init(&srq->lock);
 	srq->max_sge = max(init->attr.max_sge, 1U);
