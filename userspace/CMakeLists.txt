@@ -107,6 +107,7 @@ add_executable(rdma-dca-stat main.cpp)
 target_link_libraries(rdma-dca-stat PRIVATE dca_tool)
 install(TARGETS rdma-dca-stat)
 
+add_subdirectory(inject)
 add_subdirectory(workload)
 add_subdirectory(manual)
 

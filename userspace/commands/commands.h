@@ -14,6 +14,8 @@ std::unique_ptr<Command> make_stats_command();
 std::unique_ptr<Command> make_counters_command();
 std::unique_ptr<Command> make_top_command();
 std::unique_ptr<Command> make_trace_command();
+std::unique_ptr<Command> make_inject_command();
+std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_load_command();
 std::unique_ptr<Command> make_metrics_command();
 std::unique_ptr<Command> make_doctor_command();

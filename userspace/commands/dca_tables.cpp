@@ -2,6 +2,8 @@
 // summary, pool, qp and mem
 #include "commands/commands.h"
 #include "commands/listing.h"
+#include "inject/module.h"
+#include "inject/views.h"
 #include "sources/source.h"
 #include "views/summary.h"
 #include "views/tables.h"
@@ -107,6 +109,8 @@ class MemCommand final : public Command {
         spec.name = "mem";
         spec.summary = "Each process's ring memory: held, saved and at its peak";
         spec.reads_bundles = true;
+        spec.flag("--include-exited", "Add recent processes, and the peaks and leaks of each",
+                  include_exited_);
         listing_.describe_command_filter(spec);
         listing_.describe(spec);
         listing_.describe_wide(spec);
@@ -116,11 +120,35 @@ class MemCommand final : public Command {
 
     ExitStatus run(const Globals &globals) override
     {
+        if (include_exited_) {
+            show_with_histories(globals);
+            return ExitStatus::done;
+        }
         const Model model = read_pools(globals);
         listing_.show(memory_table(model), "processes", globals);
         return ExitStatus::done;
     }
 
+    /// A history outlives its device too.
+    void show_with_histories(const Globals &globals) const
+    {
+        const Source source(globals);
+        const Model model = source.try_read({.pools = true});
+        std::vector<inject::History> histories = inject::read_histories(source).processes;
+        std::erase_if(histories, [&](const inject::History &history) {
+            return !globals.device.empty() && history.device != globals.device;
+        });
+        if (histories.empty())
+            source.require_device(model);
+        std::erase_if(histories, [&](const inject::History &history) {
+            return globals.pid && history.pid != globals.pid;
+        });
+        listing_.show(inject::memory_history_table(model, histories), "processes", globals);
+        for (const Gap &gap : model.gaps)
+            warn(gap.cause, gap.mend);
+    }
+
+    bool include_exited_ = false;
     Listing listing_;
 };
 

@@ -33,6 +33,7 @@ constexpr std::array known_events{"dca_sq_flush_cqe",
                                   "dca_nak",
                                   "dca_drop",
                                   "dca_async_event",
+                                  "dca_inject",
                                   "dca_mr"};
 
 /// A stop signal came while a saved trace was being read.

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sources/capture.h"
+#include "inject/records.h"
 
 #include "sources/bundle.h"
 #include "sources/netlink.h"
@@ -96,6 +97,10 @@ void capture(const Source &source, Files &files, std::vector<Gap> &gaps)
     for (const Device &device : model.devices) {
         if (!device.directory.empty())
             capture_device(source.debugfs(), device, files, gaps);
+    }
+    if (!model.debugfs_gap || model.devices.empty()) {
+        for (const char *file : {inject::test_files::rules, inject::test_files::processes})
+            copy_file(source.debugfs(), file, files, gaps);
     }
     if (source.live()) {
         capture_netlink(model);

@@ -76,22 +76,6 @@ Figure parse_measure(const LineReader &lines, const MstatsLine &line, std::strin
     return parse_bytes(lines, line.label, number, unit);
 }
 
-/// Undoes the kernel's \ooo.
-std::string unescape(std::string_view text)
-{
-    std::string result;
-    while (!text.empty()) {
-        const bool escape =
-            text.size() >= 4 && text[0] == '\\' &&
-            text.substr(1, 3).find_first_not_of("01234567") == std::string_view::npos;
-        result +=
-            escape ? static_cast<char>((text[1] - '0') * 64 + (text[2] - '0') * 8 + text[3] - '0')
-                   : text[0];
-        text.remove_prefix(escape ? 4 : 1);
-    }
-    return result;
-}
-
 std::vector<std::string_view> words_of(std::string_view text)
 {
     std::vector<std::string_view> words;
@@ -159,7 +143,7 @@ Mstats parse_mstats(LineReader &lines)
     Mstats mstats;
     while (const std::optional<Labelled> line = next_labelled(lines)) {
         if (equal_ignoring_case(line->label, "Command") && mstats.memory.total)
-            mstats.command = unescape(line->text);
+            mstats.command = unescape_octal(line->text);
         for (const MstatsLine &known : mstats_lines) {
             if (!equal_ignoring_case(line->label, known.label))
                 continue;

@@ -120,8 +120,7 @@ Gap Source::explain_no_debugfs() const
         !module_loaded("hns_roce_hw_v2"))
         return {"the rdma_dca module is not loaded", mends::load_module};
     if (!mounted_)
-        return {"debugfs is not mounted",
-                "Mount it with 'mount -t debugfs none /sys/kernel/debug'."};
+        return {"debugfs is not mounted", mends::mount_debugfs};
     return {"there is no dca device", mends::add_device};
 }
 

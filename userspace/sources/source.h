@@ -15,6 +15,7 @@ namespace mends {
 constexpr const char *load_module =
     "Load it with 'modprobe rdma_dca', or with 'insmod rdma_dca.ko' from a build.";
 constexpr const char *add_device = "Add one with 'rdma link add dca0 type dca netdev <NETDEV>'.";
+constexpr const char *mount_debugfs = "Mount it with 'mount -t debugfs none /sys/kernel/debug'.";
 constexpr const char *be_root = "Run as root, for example with sudo.";
 } // namespace mends
 

@@ -133,6 +133,21 @@ std::optional<uint64_t> to_number(std::string_view text)
     return value;
 }
 
+std::string unescape_octal(std::string_view text)
+{
+    std::string result;
+    while (!text.empty()) {
+        const bool escape =
+            text.size() >= 4 && text[0] == '\\' &&
+            text.substr(1, 3).find_first_not_of("01234567") == std::string_view::npos;
+        result +=
+            escape ? static_cast<char>((text[1] - '0') * 64 + (text[2] - '0') * 8 + text[3] - '0')
+                   : text[0];
+        text.remove_prefix(escape ? 4 : 1);
+    }
+    return result;
+}
+
 std::string printable(std::string_view text)
 {
     if (is_plain_ascii(text))

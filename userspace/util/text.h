@@ -35,6 +35,9 @@ bool equal_ignoring_case(std::string_view a, std::string_view b);
 /// The whole of `text` as a decimal or 0x number.
 std::optional<uint64_t> to_number(std::string_view text);
 
+/// Undoes the kernel's \ooo.
+std::string unescape_octal(std::string_view text);
+
 /// Valid UTF-8 that cannot steer a terminal: control characters and stray bytes become \xNN.
 std::string printable(std::string_view text);
 

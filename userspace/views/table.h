@@ -113,6 +113,7 @@ public:
     }
 
     [[nodiscard]] const Row &operator[](size_t row) const { return (*data_)[row]; }
+    [[nodiscard]] auto data() const { return data_; }
 
 private:
     std::shared_ptr<const std::vector<Row>> data_;

@@ -4,6 +4,7 @@ add_executable(tool-test
   commands_test.cpp
   doctor_test.cpp
   formats_test.cpp
+  inject_test.cpp
   top_test.cpp
   trace_test.cpp
 )

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "inject/report.h"
+#include "support.h"
+
+namespace dca::inject {
+namespace {
+
+using Inject = ToolTest;
+
+constexpr const char *rules_file = "debugfs/rdma_dca_test/rules";
+
+TEST_F(Inject, ListsEachRuleAsItWouldBeTyped)
+{
+    EXPECT_EQ(run({"inject", "list"}).out,
+              "rule 1: drop --comm my app --probability 0.02 --seed 0: armed, fired 2 times in 90 "
+              "matches\n"
+              "  match 11: dca0 QP 17, my app (pid 2114), PSN 110\n"
+              "  match 73: dca0 QP 18, my app (pid 2114), PSN 5031\n"
+              "rule 2: port-down --device dca0 --for 2000ms: spent, fired 1 time in 1 match\n"
+              "  match 1: dca0\n");
+    EXPECT_EQ(run({"inject", "list", "2", "--json"}).rows("rules").size(), 1U);
+    EXPECT_TRUE(fails(run({"inject", "list", "3"}), 1, "no rule 3"));
+}
+
+TEST_F(Inject, NamesTheLineOfADamagedFile)
+{
+    edit(rules_file, "match=73", "match=many");
+    EXPECT_TRUE(fails(run({"inject", "list"}), 1, "rules:4: there is no number for 'match'"));
+}
+
+TEST_F(Inject, ChangesOnlyTheRunningKernel)
+{
+    EXPECT_TRUE(fails(run({"inject", "drop"}), 2, "running kernel"));
+    EXPECT_TRUE(fails(run({"inject", "clear"}), 2, "running kernel"));
+    EXPECT_TRUE(fails(run({"run", "--", "true"}), 2, "running kernel"));
+}
+
+TEST_F(Inject, EscapesNamesForTheControlFile)
+{
+    EXPECT_EQ(format_terms({.fault = "drop", .command = "a b=\\\n", .count = 0}),
+              R"(drop comm=a\040b=\134\012 count=0)");
+}
+
+TEST_F(Inject, MemJoinsHistoriesToLiveProcesses)
+{
+    const auto rows = [&](const char *pid) {
+        return run({"mem", "--include-exited", "--json", "--pid", pid});
+    };
+    EXPECT_EQ(rows("2114").rows("processes").size(), 1U);
+    EXPECT_TRUE(contains(rows("2114").out, R"("state":"running")"));
+
+    // It opened the device twice, and its second history ended while the file was read.
+    const Result gone = rows("1900");
+    EXPECT_EQ(gone.rows("processes").size(), 1U);
+    EXPECT_TRUE(contains(gone.out, R"("held_bytes":null)"));
+    EXPECT_TRUE(contains(gone.out, R"("peak_pinned_bytes":8192,"qp_errors":1,"leaked":3)"));
+}
+
+TEST(RunReport, CountsOnlyWhatRulesDidMeanwhile)
+{
+    const Rule spent{.id = 1, .terms = {.count = 1}, .matches = 1, .fired = 1};
+    const Rule endless{.id = 2, .terms = {.count = 0}, .matches = 9, .fired = 4};
+    const Rule added{.id = 3, .terms = {.count = 1}, .matches = 1, .fired = 1};
+    const RunReport report{.fail_on = {"unfired-rule"},
+                           .rules = rules_between({spent, endless}, {spent, endless, added})};
+
+    ASSERT_EQ(report.findings().size(), 1U);
+    EXPECT_TRUE(contains(report.findings()[0].text, "rule 2 "));
+    EXPECT_EQ(report.status(), ExitStatus::findings);
+}
+
+TEST(RunReport, AFailureWithoutASnapshotStillCounts)
+{
+    const RunReport report{.fail_on = {"qp-error"}, .processes = {{.pid = 7, .qp_errors = 2}}};
+    EXPECT_EQ(report.status(), ExitStatus::findings);
+}
+
+TEST(RunReport, JunitHoldsAnyCommandLine)
+{
+    const RunReport report{.command = {"a<b", "\"&\x01"}, .ending = {1, "exited with status 1"}};
+    const std::string xml = report_junit(report);
+    EXPECT_TRUE(contains(xml, R"(name="a&#60;b &#34;&#38;\x01" tests="1" failures="1")"));
+}
+
+} // namespace
+} // namespace dca::inject

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0
+// Reading and writing rdma_dca_test/. Each throws an Error that says what is missing.
+#pragma once
+
+#include "inject/records.h"
+#include "sources/source.h"
+#include "util/file.h"
+
+namespace dca::inject {
+
+Rules read_rules(const Source &source);
+Histories read_histories(const Source &source);
+
+/// Returns the rule's number. Throws UsageError, with the module's reason, if it is refused.
+uint64_t arm_rule(const Source &source, const Terms &terms);
+/// One rule, or all.
+void clear_rules(const Source &source, Figure id);
+
+/// While it lives, the module keeps the history of every descendant of this process.
+class Descendants {
+public:
+    explicit Descendants(const Source &source);
+    [[nodiscard]] Histories read() const;
+
+private:
+    std::string path_;
+    Fd file_;
+};
+
+} // namespace dca::inject

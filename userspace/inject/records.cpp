@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "inject/records.h"
+
+#include "util/output.h"
+#include "util/text.h"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+namespace dca::inject {
+namespace {
+
+/// A line: one word, then terms of the form key=value.
+class Record {
+public:
+    Record(const LineReader &lines, std::string_view line) : lines_(lines), kind_(take_word(line))
+    {
+        for (auto term = take_word(line); !term.empty(); term = take_word(line)) {
+            const size_t equals = term.find('=');
+            if (equals == std::string_view::npos)
+                lines.fail(fmt::format("'{}' is not of the form key=value", printable(term)));
+            terms_[term.substr(0, equals)] = term.substr(equals + 1);
+        }
+    }
+
+    [[nodiscard]] std::string_view kind() const { return kind_; }
+
+    /// Empty if it is left out.
+    [[nodiscard]] std::string name(std::string_view key) const
+    {
+        const auto term = terms_.find(key);
+        return term == terms_.end() ? "" : unescape_octal(term->second);
+    }
+
+    [[nodiscard]] uint64_t number(std::string_view key) const
+    {
+        const Figure value = to_number(name(key));
+        if (!value)
+            lines_.fail(fmt::format("there is no number for '{}'", key));
+        return *value;
+    }
+
+    /// For a term in which 0 stands for none.
+    [[nodiscard]] Figure figure(std::string_view key) const
+    {
+        const uint64_t value = number(key);
+        return value != 0 ? Figure(value) : std::nullopt;
+    }
+
+private:
+    const LineReader &lines_;
+    std::string_view kind_;
+    std::map<std::string_view, std::string_view> terms_;
+};
+
+Rule rule_from(const Record &record)
+{
+    const Figure chance = record.figure("chance");
+    return {.id = record.number("id"),
+            .terms = {.fault = record.name("fault"),
+                      .device = record.name("dev"),
+                      .command = record.name("comm"),
+                      .object = record.name("object"),
+                      .pid = record.figure("pid"),
+                      .qpn = record.figure("qp"),
+                      .nth = record.figure("nth"),
+                      .count = record.number("count"),
+                      .chance = chance,
+                      .seed = chance ? Figure(record.number("seed")) : std::nullopt,
+                      .ms = record.figure("ms")},
+            .matches = record.number("matches"),
+            .fired = record.number("fired")};
+}
+
+Hit hit_from(const Record &record)
+{
+    return {.match = record.number("match"),
+            .time_ns = record.number("time"),
+            .device = record.name("dev"),
+            .command = record.name("comm"),
+            .object = record.name("object"),
+            .pid = record.figure("pid"),
+            .qpn = record.figure("qp"),
+            .psn = record.number("psn")};
+}
+
+History history_from(const Record &record)
+{
+    History history{.device = record.name("dev"),
+                    .pid = static_cast<Pid>(record.number("pid")),
+                    .command = record.name("comm"),
+                    .began_ns = record.number("began"),
+                    .ended_ns = record.figure("ended"),
+                    .qp_errors = record.number("qp_errors"),
+                    .peak_held = record.number("peak_held"),
+                    .peak_rings = record.number("peak_rings"),
+                    .peak_cqs = record.number("peak_cqs"),
+                    .peak_pinned = record.number("peak_pinned")};
+    for (size_t i = 0; i < object_kinds.size(); i++)
+        history.leaked.at(i) = record.number(fmt::format("leaked_{}", object_kinds.at(i)));
+    return history;
+}
+
+void extend(History &history, const History &later)
+{
+    history.ended_ns = later.ended_ns;
+    history.qp_errors += later.qp_errors;
+    for (const auto peak :
+         {&History::peak_held, &History::peak_rings, &History::peak_cqs, &History::peak_pinned})
+        history.*peak = std::max(history.*peak, later.*peak);
+    for (size_t i = 0; i < object_kinds.size(); i++)
+        history.leaked.at(i) += later.leaked.at(i);
+}
+
+std::string escape_octal(std::string_view name)
+{
+    std::string escaped;
+    for (const char c : name) {
+        if (c > ' ' && c <= '~' && c != '\\')
+            escaped += c;
+        else
+            escaped += fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+    }
+    return escaped;
+}
+
+} // namespace
+
+uint64_t History::leaks() const
+{
+    return std::accumulate(leaked.begin(), leaked.end(), uint64_t{0});
+}
+
+Rules parse_rules(LineReader &lines)
+{
+    Rules parsed;
+    while (const auto line = lines.next()) {
+        const Record record(lines, *line);
+        if (record.kind() == "hooks") {
+            parsed.hooks_enabled = record.number("enabled") != 0;
+        } else if (record.kind() == "rule") {
+            parsed.rules.push_back(rule_from(record));
+        } else if (record.kind() == "hit") {
+            if (parsed.rules.empty())
+                lines.fail("a hit comes before any rule");
+            parsed.rules.back().hits.push_back(hit_from(record));
+        }
+    }
+    return parsed;
+}
+
+Histories parse_histories(LineReader &lines)
+{
+    Histories parsed;
+    // One that ends while the file is read is in it twice, and the second is the whole story.
+    std::map<std::tuple<uint64_t, Pid, std::string>, History> by_start;
+    while (const auto line = lines.next()) {
+        const Record record(lines, *line);
+        if (record.kind() == "process") {
+            const History history = history_from(record);
+            by_start[{history.began_ns, history.pid, history.device}] = history;
+        } else if (record.kind() == "lost") {
+            parsed.lost = record.number("processes");
+        }
+    }
+
+    std::map<std::tuple<std::string, Pid, std::string>, size_t> places;
+    for (const auto &[start, history] : by_start) {
+        const auto [place, is_new] = places.try_emplace(
+            {history.device, history.pid, history.command}, parsed.processes.size());
+        if (is_new)
+            parsed.processes.push_back(history);
+        else
+            extend(parsed.processes[place->second], history);
+    }
+    return parsed;
+}
+
+std::string format_terms(const Terms &terms)
+{
+    std::string text = terms.fault;
+    const auto name = [&](const char *key, const std::string &value) {
+        if (!value.empty())
+            text += fmt::format(" {}={}", key, escape_octal(value));
+    };
+    const auto number = [&](const char *key, const Figure &value) {
+        if (value)
+            text += fmt::format(" {}={}", key, *value);
+    };
+
+    name("dev", terms.device);
+    name("comm", terms.command);
+    name("object", terms.object);
+    number("pid", terms.pid);
+    number("qp", terms.qpn);
+    number("nth", terms.nth);
+    number("count", terms.count);
+    number("chance", terms.chance);
+    number("seed", terms.seed);
+    number("ms", terms.ms);
+    return text;
+}
+
+} // namespace dca::inject

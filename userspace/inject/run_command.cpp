@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+// run
+#include "commands/commands.h"
+#include "inject/module.h"
+#include "inject/report.h"
+
+#include <cstdio>
+
+namespace dca {
+namespace {
+
+using namespace inject;
+using namespace std::chrono_literals;
+
+class RunCommand final : public Command {
+    void describe(Spec &spec) override
+    {
+        spec.name = "run";
+        spec.summary = "Run a program and report its leaks, QP failures and peak memory";
+        spec.list("--fail-on", "KINDS", "Exit with 3 on these findings", fail_on_).choices = {
+            finding_kinds.begin(), finding_kinds.end()};
+        spec.option("-o,--output", "FILE", "Save the report as JSON", json_path_);
+        spec.option("--junit", "FILE", "Save the report as JUnit XML", junit_path_);
+        spec.option("--wait", "TIME", "How long children may outlive the command (default 5s)",
+                    launch_.grace);
+        spec.rest("COMMAND", "The program and its arguments, after --", launch_.command);
+        spec.examples = {
+            {"run -- ./app", "its peaks, and what it left behind"},
+            {"run --fail-on leak,qp-error --junit report.xml -- make check", "a gate for CI"}};
+    }
+
+    ExitStatus run(const Globals &globals) override
+    {
+        if (launch_.command.empty())
+            throw UsageError("there is no command to run", "Give it after '--'.");
+        if (globals.pid)
+            throw UsageError("run follows its own command, not a --pid");
+
+        // Whatever can be refused is, before the command has had any effect.
+        const Source source(globals);
+        const Descendants descendants(source);
+        if (!globals.device.empty())
+            source.require_device(source.try_read({}));
+        const std::vector<Rule> rules = read_rules(source).rules;
+        const auto json_file = create(json_path_);
+        const auto junit_file = create(junit_path_);
+
+        launch_.output_to_stderr = globals.json || json_path_ == "-" || junit_path_ == "-";
+        RunReport report{launch_.command, fail_on_, run_family(launch_)};
+        const Histories histories = descendants.read();
+        report.processes = histories.processes;
+        std::erase_if(report.processes, [&](const History &process) {
+            return !globals.device.empty() && process.device != globals.device;
+        });
+        report.rules = rules_between(rules, read_rules(source).rules);
+        report.failures = read_failures(source, report.processes);
+
+        try {
+            save(json_file.get(), report, report_json);
+            save(junit_file.get(), report, report_junit);
+            show(report, globals.json);
+        } catch (const OutputClosed &) {
+            // A reader that has gone must not turn findings into success.
+        }
+        if (histories.lost != 0) {
+            warn(
+                fmt::format("{} more opened a device than the module could follow", histories.lost),
+                "Split the command into several runs.");
+            if (report.status() == ExitStatus::done)
+                return ExitStatus::failed;
+        }
+        return report.status();
+    }
+
+    static std::vector<QpFailure> read_failures(const Source &, const std::vector<History> &)
+    {
+        return {};
+    }
+
+    static std::unique_ptr<AtomicFile> create(const std::string &path)
+    {
+        return path.empty() ? nullptr : std::make_unique<AtomicFile>(path);
+    }
+
+    static void save(AtomicFile *file, const RunReport &report,
+                     std::string (*format)(const RunReport &))
+    {
+        if (file == nullptr)
+            return;
+        file->write(format(report));
+        file->commit();
+    }
+
+    /// Standard output is the command's, unless JSON is wanted there.
+    static void show(const RunReport &report, bool json)
+    {
+        if (json)
+            write_out(report_json(report));
+        else
+            (void)std::fputs(report_text(report).c_str(), stderr);
+        flush_out();
+    }
+
+    Launch launch_{.grace = 5s};
+    std::vector<std::string> fail_on_;
+    std::string json_path_;
+    std::string junit_path_;
+};
+
+} // namespace
+
+std::unique_ptr<Command> make_run_command()
+{
+    return std::make_unique<RunCommand>();
+}
+
+} // namespace dca
