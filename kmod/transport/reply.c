@@ -133,7 +133,6 @@ static void answer_from(struct dca_qp *qp, const struct dca_packet *pkt,
 		.range = { hdr->va, hdr->dma_length, hdr->rkey },
 		.psn = hdr->psn,
 		.active = true,
-		.resumed = hdr->psn != replay->psn,
 		.local = pkt->requester,
 	};
 }
@@ -193,9 +192,6 @@ static int send_read_packet(struct dca_burst *burst, struct dca_reply *reply,
 	if (err)
 		return err;
 
-	/* rxe's requester takes a second FIRST for an error, so the opcodes are the original's. */
-	if (reply->resumed)
-		place &= ~DCA_FIRST;
 	shape(burst->qp, &pkt, DCA_KIND_READ_RESPONSE, place, reply->psn);
 	dca_burst_send(burst, &pkt);
 	dca_buffer_close(&pkt.payload);

@@ -33,7 +33,6 @@ struct dca_replay {
  * @offset: how much of it has been sent
  * @psn: of the next packet
  * @active: there is one
- * @resumed: it takes up a read in the middle, for a retry
  * @local: the requester is one of ours, and comes to fetch the rest
  */
 struct dca_reply {
@@ -41,7 +40,6 @@ struct dca_reply {
 	u32 offset;
 	u32 psn;
 	bool active;
-	bool resumed;
 	bool local;
 };
 
