@@ -20,12 +20,17 @@ void dca_engine_wake_at(struct dca_qp *qp, unsigned long when)
 
 static void run_half(struct dca_qp *qp, spinlock_t *lock, bool (*run)(struct dca_qp *qp))
 {
+	bool more;
+
 	rcu_read_lock();
 	spin_lock_bh(lock);
-	if (run(qp))
-		dca_engine_kick(qp);
+	more = run(qp);
 	spin_unlock_bh(lock);
 	rcu_read_unlock();
+
+	/* Only now has a veth passed our packets on. Sooner, the worker's would overtake them. */
+	if (more)
+		dca_engine_kick(qp);
 }
 
 /* Runs it here and now. Process context, with none of the QP's locks held. */
