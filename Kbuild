@@ -8,7 +8,8 @@ verbs := table context key mr mw ah cq srq qp qp_state post multicast
 transport := wire icrc buffer datagram transmit hook receive engine \
 	     request requester response responder execute reply
 diag := account counters conceal trace debugfs \
-	pool_files qp_files qp_report usage_files restrack
+	pool_files qp_files qp_report usage_files restrack \
+	layout contexts qp_context entries menu dump dump_files journal snapshot
 inject := rule parse packets requests outage history leak files
 
 rdma_dca-y := $(core:%=kmod/%.o) \

@@ -5,6 +5,7 @@
 #include <net/addrconf.h>
 
 #include "device.h"
+#include "diag/journal.h"
 #include "diag/restrack.h"
 #include "gid.h"
 #include "link.h"
@@ -95,6 +96,7 @@ static void dca_dealloc_driver(struct ib_device *ibdev)
 
 	dca_outage_destroy(dev);
 	dca_tables_destroy(dev);
+	dca_journal_destroy(dev->journal);
 	if (dev->kernel_pool)
 		dca_pool_put(dev->kernel_pool);
 	if (dev->account)
@@ -155,7 +157,8 @@ struct dca_device *dca_device_create(const char *name, struct net_device *netdev
 		ib_set_device_ops(&dev->ibdev, all_ops[i]);
 
 	dev->account = dca_account_create(name);
-	if (!dev->account)
+	dev->journal = dca_journal_create();
+	if (!dev->account || !dev->journal)
 		goto err_dealloc;
 	pool = dca_pool_open(dev->account, NULL);
 	if (IS_ERR(pool))

@@ -21,6 +21,7 @@
 #define DCA_MAX_GROUP_QPS 64
 #define DCA_GID_TABLE_LEN 256
 
+struct dca_journal;
 struct dca_pool;
 
 /**
@@ -29,6 +30,7 @@ struct dca_pool;
  * @netdev: held for the device's life
  * @net: the namespace that @netdev was in; the link ends if it leaves
  * @account: usage figures and counters
+ * @journal: snapshots and recent events
  * @kernel_pool: pages for the rings of kernel users
  * @port_active: @netdev is up and has a carrier
  * @outage: holds the port down for a rule
@@ -48,6 +50,7 @@ struct dca_device {
 	struct net_device *netdev;
 	struct net *net;
 	struct dca_account *account;
+	struct dca_journal *journal;
 	struct dca_pool *kernel_pool;
 	bool port_active;
 	struct dca_outage outage;

@@ -3,7 +3,7 @@
 #include <rdma/ib_addr.h>
 #include <rdma/ib_mad.h>
 
-#include "diag/trace.h"
+#include "diag/journal.h"
 #include "port.h"
 
 /* Tells programs and kernel users if the port's state has changed. Called under RTNL. */
@@ -23,7 +23,7 @@ void dca_port_refresh(struct dca_device *dev)
 
 	if (!ib_device_try_get(&dev->ibdev))
 		return;
-	trace_dca_async_event(dev->kernel_pool, event.event, DCA_PORT);
+	dca_note_event(&event, dev->kernel_pool, DCA_PORT);
 	ib_dispatch_event(&event);
 	ib_device_put(&dev->ibdev);
 }

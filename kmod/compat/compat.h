@@ -90,6 +90,8 @@ static inline void shrinker_free(struct shrinker *shrinker)
 #define DCA_DEVICE_FLUSH 0
 #define IB_WR_FLUSH 14
 #define IB_WR_ATOMIC_WRITE 15
+#define IB_OPCODE_FLUSH 0x1c
+#define IB_OPCODE_ATOMIC_WRITE 0x1d
 #define IB_WC_FLUSH 8
 #define IB_WC_ATOMIC_WRITE 9
 #define IB_FLUSH_GLOBAL BIT(0)

@@ -48,6 +48,10 @@ static void show_device(struct dca_device *dev)
 	debugfs_create_file("stats", 0444, dir, dev, &dca_stats_fops);
 	debugfs_create_file("stats_reset", 0200, dir, dev, &dca_stats_reset_fops);
 	debugfs_create_file("qp_counters", 0444, dir, dev, &dca_qp_counters_fops);
+	debugfs_create_file("dump", 0600, dir, dev, &dca_dump_fops);
+	debugfs_create_file("snapshots", 0400, dir, dev, &dca_snapshots_fops);
+	debugfs_create_file("snapshot_level", 0644, dir, dev, &dca_snapshot_level_fops);
+	debugfs_create_file("snapshot_coredump", 0200, dir, dev, &dca_snapshot_coredump_fops);
 
 	dev->debugfs.dca = debugfs_create_dir("dca", dir);
 	debugfs_create_file("pool", 0444, dev->debugfs.dca, dev, &dca_pools_fops);

@@ -25,6 +25,8 @@ void dca_debugfs_put_owner(struct seq_file *m, const struct dca_pool *pool);
 extern const struct file_operations dca_pools_fops, dca_mstats_fops;
 extern const struct file_operations dca_qps_fops, dca_held_fops, dca_qp_counters_fops;
 extern const struct file_operations dca_stats_fops, dca_stats_reset_fops;
+extern const struct file_operations dca_dump_fops, dca_snapshots_fops;
+extern const struct file_operations dca_snapshot_level_fops, dca_snapshot_coredump_fops;
 
 /* Like DEFINE_SHOW_ATTRIBUTE(), for a file that debugfs.c creates. */
 #define DCA_DEFINE_SHOW_FILE(name)                                              \

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Our part of "rdma res show -dd". ib_core may still be listing a QP or a CQ
- * that we have destroyed, so each is looked up again by number.
+ * Our part of "rdma res show -dd" and "-r". ib_core may still be listing a QP or
+ * a CQ that we have destroyed, so each is looked up again by number.
  */
 #include <net/netlink.h>
 #include <rdma/restrack.h>
 
+#include "diag/contexts.h"
 #include "diag/qp_report.h"
 #include "diag/restrack.h"
 #include "verbs/cq.h"
@@ -123,8 +124,48 @@ static int dca_fill_res_mr_entry(struct sk_buff *msg, struct ib_mr *ibmr)
 	return put_nested(msg, put_mr, container_of(ibmr, struct dca_mr, ibmr));
 }
 
+/* A raw context is a dump's record, which the dump's menu describes. */
+static int dca_fill_res_qp_entry_raw(struct sk_buff *msg, struct ib_qp *ibqp)
+{
+	struct dca_qp *qp = dca_table_get(to_dca_dev(ibqp->device), DCA_TABLE_QP, ibqp->qp_num);
+	u8 record[DCA_RECORD_MAX];
+
+	if (!qp)
+		return -EAGAIN;
+
+	dca_qpc_fill_live(record, qp);
+	dca_qp_put(qp);
+	return nla_put(msg, RDMA_NLDEV_ATTR_RES_RAW, dca_qpc_layout.size, record);
+}
+
+static int dca_fill_res_cq_entry_raw(struct sk_buff *msg, struct ib_cq *ibcq)
+{
+	struct dca_device *dev = to_dca_dev(ibcq->device);
+	struct dca_cq *cq = dca_table_get(dev, DCA_TABLE_CQ, to_dca_cq(ibcq)->num);
+	u8 record[DCA_RECORD_MAX];
+
+	if (!cq)
+		return -EAGAIN;
+
+	dca_cqc_fill(record, cq, (struct dca_occasion){});
+	dca_handle_put(cq->handle);
+	return nla_put(msg, RDMA_NLDEV_ATTR_RES_RAW, dca_cqc_layout.size, record);
+}
+
+static int dca_fill_res_mr_entry_raw(struct sk_buff *msg, struct ib_mr *ibmr)
+{
+	struct dca_mr *mr = container_of(ibmr, struct dca_mr, ibmr);
+	u8 record[DCA_RECORD_MAX];
+
+	dca_mkey_fill(record, &mr->key, (struct dca_occasion){});
+	return nla_put(msg, RDMA_NLDEV_ATTR_RES_RAW, dca_mkey_layout.size, record);
+}
+
 const struct ib_device_ops dca_restrack_ops = {
 	.fill_res_qp_entry = dca_fill_res_qp_entry,
 	.fill_res_cq_entry = dca_fill_res_cq_entry,
 	.fill_res_mr_entry = dca_fill_res_mr_entry,
+	.fill_res_qp_entry_raw = dca_fill_res_qp_entry_raw,
+	.fill_res_cq_entry_raw = dca_fill_res_cq_entry_raw,
+	.fill_res_mr_entry_raw = dca_fill_res_mr_entry_raw,
 };

@@ -3,6 +3,7 @@
 #include <rdma/ib_addr.h>
 #include <rdma/ib_mad.h>
 
+#include "diag/journal.h"
 #include "diag/trace.h"
 #include "transport/engine.h"
 #include "transport/receive.h"
@@ -150,5 +151,9 @@ enum dca_drop dca_receive(struct dca_device *dev, const struct dca_packet *pkt)
 {
 	enum dca_drop drop = dispatch(dev, pkt);
 
-	return drop ? dca_drop(dev, pkt, drop) : DCA_DROP_NONE;
+	if (likely(!drop))
+		return DCA_DROP_NONE;
+
+	dca_note_drop(dev, pkt, drop);
+	return dca_drop(dev, pkt, drop);
 }

@@ -35,7 +35,7 @@
  * @unsignalled: requests that have finished in silence since the last completion
  * @reads: started requests that await a response of their own
  * @retries: used since @una last moved
- * @rnr_retries: likewise; not counted if they are unlimited
+ * @rnr_retries: likewise, up to U8_MAX
  * @rnr_code: the timer that the last RNR NAK asked for
  * @drop: enum dca_drop; the first packet known to be lost since @una last moved
  * @rnr_wait: an RNR NAK's timer is running

@@ -2,6 +2,7 @@
 #include <rdma/ib_mad.h>
 #include <rdma/ib_pack.h>
 
+#include "diag/snapshot.h"
 #include "diag/trace.h"
 #include "transport/engine.h"
 #include "transport/psn.h"
@@ -183,10 +184,13 @@ static enum dca_drop judge_unreliable(struct dca_qp *qp, const struct dca_packet
 		return drops[verdict];
 
 	/* Anybody can send a datagram that is too long, and must not stop the QP by it. */
-	if (dca_qp_is_datagram(qp) && fault->cause == DCA_CAUSE_RECEIVE_TOO_SMALL)
+	if (dca_qp_is_datagram(qp) && fault->cause == DCA_CAUSE_RECEIVE_TOO_SMALL) {
+		sign_fault(qp, fault, pkt->hdr.opcode);
+		dca_snapshot_failure(qp, fault);
 		dca_receive_complete(qp, &(struct ib_wc){ .status = fault->status }, false);
-	else
+	} else {
 		fail(qp, verdict, fault, pkt->hdr.opcode);
+	}
 	return DCA_DROP_NONE;
 }
 

@@ -131,7 +131,8 @@ void dca_requester_take_rnr_nak(struct dca_qp *qp, u8 code)
 		return;
 
 	req->rnr_naks++;
-	if (qp->attr.rnr_retry != RNR_RETRY_FOREVER && req->rnr_retries++ >= qp->attr.rnr_retry) {
+	req->rnr_retries += req->rnr_retries < U8_MAX;
+	if (qp->attr.rnr_retry != RNR_RETRY_FOREVER && req->rnr_retries > qp->attr.rnr_retry) {
 		fail_oldest(qp, IB_WC_RNR_RETRY_EXC_ERR,
 			    &(struct dca_fault){ .cause = DCA_CAUSE_RNR_RETRIES,
 						 .granted = qp->attr.rnr_retry });

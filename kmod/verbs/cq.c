@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "diag/journal.h"
+#include "diag/snapshot.h"
 #include "diag/trace.h"
 #include "inject/history.h"
 #include "inject/inject.h"
@@ -75,7 +77,8 @@ static void report_overrun(struct dca_cq *cq)
 		.event = IB_EVENT_CQ_ERR,
 	};
 
-	trace_dca_async_event(cq->pool, event.event, cq->num);
+	dca_snapshot_overrun(cq);
+	dca_note_event(&event, cq->pool, cq->num);
 	if (cq->ibcq.event_handler)
 		cq->ibcq.event_handler(&event, cq->ibcq.cq_context);
 }
@@ -96,6 +99,18 @@ int dca_cq_lose(struct dca_cq *cq)
 	return -ENOSPC;
 }
 
+/* Notes the time of a completion, so that a CQ which nobody polls can be told. */
+static void stamp(struct dca_cq *cq)
+{
+	const u32 now_at = consumer(cq);
+
+	cq->last_post = jiffies;
+	if (now_at != cq->seen_consumer || now_at == cq->producer) {
+		cq->seen_consumer = now_at;
+		cq->seen_at = cq->last_post;
+	}
+}
+
 /* Returns -ENOSPC if the completion is lost. The first loss raises IB_EVENT_CQ_ERR. */
 int dca_cq_post(struct dca_cq *cq, const struct ib_wc *wc, bool solicited)
 {
@@ -109,10 +124,10 @@ int dca_cq_post(struct dca_cq *cq, const struct ib_wc *wc, bool solicited)
 		cq->overrun = true;
 	} else {
 		trace_dca_cqe(cq, wc);
+		stamp(cq);
 		write_entry(cq, wc);
 		set_producer(cq, cq->producer + 1);
 		cq->completions++;
-		cq->last_post = jiffies;
 
 		notify = cq->armed & IB_CQ_NEXT_COMP || (cq->armed && (solicited || wc->status));
 		if (notify)
@@ -269,6 +284,7 @@ static int dca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 
 	dca_note_destroy(udata, DCA_OBJECT_CQ);
 	dca_table_remove(to_dca_dev(ibcq->device), DCA_TABLE_CQ, cq->handle);
+	dca_snapshot_last_cq(cq);
 	dca_region_close(&cq->ring->region);
 	return 0;
 }

@@ -18,6 +18,8 @@
  * @overrun: it has lost a completion
  * @completions: how many it has taken
  * @last_post: when it took the last, in jiffies
+ * @seen_consumer: where the program had polled to by then
+ * @seen_at: since when it has not moved from there, with completions waiting
  */
 struct dca_cq {
 	struct ib_cq ibcq;
@@ -31,6 +33,8 @@ struct dca_cq {
 	bool overrun;
 	u64 completions;
 	unsigned long last_post;
+	u32 seen_consumer;
+	unsigned long seen_at;
 };
 
 extern const struct ib_device_ops dca_cq_ops;

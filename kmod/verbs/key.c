@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/jhash.h>
 
+#include "diag/snapshot.h"
 #include "diag/trace.h"
 #include "verbs/key.h"
 #include "verbs/qp.h"
@@ -34,6 +35,7 @@ int dca_key_add(struct dca_key *key, struct ib_pd *ibpd, enum dca_key_kind kind)
 void dca_key_remove(struct dca_key *key)
 {
 	dca_table_remove(to_dca_dev(key->pd->ibpd.device), DCA_TABLE_KEY, key->handle);
+	dca_snapshot_last_key(key);
 	trace_dca_mr(key, DCA_KEY_DEREGISTER);
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Creating and destroying QPs. */
+#include "diag/snapshot.h"
 #include "inject/history.h"
 #include "inject/inject.h"
 #include "transport/engine.h"
@@ -153,6 +154,7 @@ static int dca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 
 	/* In RESET the engine leaves the rings alone, and sets no timer. */
 	dca_qp_lock(qp);
+	dca_snapshot_last_qp(qp);
 	WRITE_ONCE(qp->state, IB_QPS_RESET);
 	dca_qp_clear(qp);
 	dca_qp_unlock(qp);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The QP state machine: what the program asks for, and what an error brings about. */
+#include "diag/journal.h"
+#include "diag/snapshot.h"
 #include "diag/trace.h"
 #include "inject/history.h"
 #include "params.h"
@@ -18,7 +20,7 @@ void dca_qp_event(struct dca_qp *qp, enum ib_event_type type)
 		.event = type,
 	};
 
-	trace_dca_async_event(qp->pool, type, qp->ibqp.qp_num);
+	dca_note_event(&event, qp->pool, qp->ibqp.qp_num);
 	if (qp->ibqp.event_handler)
 		qp->ibqp.event_handler(&event, qp->ibqp.qp_context);
 }
@@ -47,6 +49,7 @@ void dca_qp_fail(struct dca_qp *qp, enum ib_qp_state state, const struct dca_fau
 		atomic_inc(&qp->errors);
 		dca_history_note_failure(qp->pool);
 	}
+	dca_snapshot_failure(qp, fault);
 	kfree(xchg(&qp->fault, kmemdup(fault, sizeof(*fault), GFP_ATOMIC | __GFP_NOWARN)));
 	dca_engine_kick(qp);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "diag/trace.h"
+#include "diag/journal.h"
+#include "diag/snapshot.h"
 #include "inject/history.h"
 #include "inject/inject.h"
 #include "verbs/srq.h"
@@ -29,7 +30,7 @@ int dca_srq_pop(struct dca_srq *srq, struct rxe_recv_wqe *wqe)
 	spin_unlock_irqrestore(&srq->lock, flags);
 
 	if (low) {
-		trace_dca_async_event(srq_pool(srq), event.event, srq->handle->num);
+		dca_note_event(&event, srq_pool(srq), srq->handle->num);
 		if (srq->ibsrq.event_handler)
 			srq->ibsrq.event_handler(&event, srq->ibsrq.srq_context);
 	}
@@ -52,6 +53,7 @@ static int dca_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	struct dca_srq *srq = to_dca_srq(ibsrq);
 
 	dca_note_destroy(udata, DCA_OBJECT_SRQ);
+	dca_snapshot_last_srq(srq);
 	dca_table_remove(to_dca_dev(ibsrq->device), DCA_TABLE_SRQ, srq->handle);
 	dca_ring_close(srq->ring);
 	return 0;
