@@ -46,13 +46,18 @@ target_link_libraries(dca_util PUBLIC fmt::fmt nlohmann_json::nlohmann_json Thre
 
 # The model, and the sources that only parse: with the views, what the fuzzers link.
 add_library(dca_model STATIC
+  model/diagnosis.cpp
+  model/dump.cpp
+  model/failures.cpp
   model/model.cpp
   model/trace_event.cpp
   model/trace_spans.cpp
+  model/waits.cpp
   sources/bundle_archive.cpp
   sources/bundle_devices.cpp
   sources/dca_tables.cpp
   sources/debugfs.cpp
+  sources/dump_reader.cpp
   sources/labelled_files.cpp
   sources/line_reader.cpp
   sources/saved_json.cpp
@@ -60,9 +65,11 @@ add_library(dca_model STATIC
   sources/trace_reader.cpp
   sources/tree.cpp
 )
+target_include_directories(dca_model PRIVATE "${DCA_ROOT}/kmod") # for the dump's format
 target_link_libraries(dca_model PUBLIC dca_util PRIVATE PkgConfig::archives)
 
 add_library(dca_views STATIC
+  views/dump.cpp
   views/metrics.cpp
   views/perfetto.cpp
   views/summary.cpp
@@ -78,6 +85,8 @@ add_library(dca_tool STATIC
   cli/spec.cpp
   commands/commands.cpp
   commands/dca_tables.cpp
+  commands/diagnose.cpp
+  commands/dumps.cpp
   commands/listing.cpp
   commands/support.cpp
   commands/top.cpp
@@ -88,6 +97,7 @@ add_library(dca_tool STATIC
   doctor/firewall.cpp
   doctor/host.cpp
   sources/capture.cpp
+  sources/dumps.cpp
   sources/netlink.cpp
   sources/procfs.cpp
   sources/source.cpp

@@ -25,9 +25,10 @@ std::vector<std::unique_ptr<Command>> make_commands()
     using Factory = std::unique_ptr<Command> (*)();
     // In the order of --help.
     const std::vector<Factory> factories{
-        make_summary_command, make_pool_command,     make_qp_command,   make_mem_command,
-        make_stats_command,   make_counters_command, make_top_command,  make_trace_command,
-        make_inject_command,  make_run_command,      make_load_command, make_metrics_command,
+        make_summary_command, make_pool_command,      make_qp_command,   make_mem_command,
+        make_stats_command,   make_counters_command,  make_top_command,  make_trace_command,
+        make_dump_command,    make_snapshots_command, make_why_command,  make_stuck_command,
+        make_inject_command,  make_run_command,       make_load_command, make_metrics_command,
         make_doctor_command,  make_bundle_command,
     };
 

@@ -3,6 +3,7 @@
 #include "inject/records.h"
 
 #include "sources/bundle.h"
+#include "sources/dumps.h"
 #include "sources/netlink.h"
 #include "sources/procfs.h"
 #include "sources/trace_instance.h"
@@ -21,7 +22,8 @@ namespace dca {
 namespace {
 
 /// Files that can be read without a request. Others, such as cxgb4's, may disturb the hardware.
-constexpr std::array device_files{"stats", "qp_counters", "dca/pool", "dca/qp"};
+constexpr std::array device_files{"stats",  "qp_counters", "dca/pool",
+                                  "dca/qp", "snapshots",   "snapshot_level"};
 constexpr std::array process_files{"mstats", "qp"};
 
 void copy_file(const Tree &debugfs, const std::string &path, Files &files, std::vector<Gap> &gaps)
@@ -41,6 +43,19 @@ void capture_device(const Tree &debugfs, const Device &device, Files &files, std
     for (const std::string &owner : debugfs.list(device.directory + "/dca")) {
         for (const char *file : process_files)
             copy_file(debugfs, device.directory + "/dca/" + owner + '/' + file, files, gaps);
+    }
+}
+
+void capture_contexts(const Source &source, const Device &device, Files &files,
+                      std::vector<Gap> &gaps)
+{
+    const std::string path = device.directory + "/dump";
+    if (!source.live())
+        return copy_file(source.debugfs(), path, files, gaps);
+    try {
+        files[bundle_paths::debugfs + path] = capture_dump(source, device);
+    } catch (const Error &error) {
+        gaps.push_back({error.what()});
     }
 }
 
@@ -97,6 +112,8 @@ void capture(const Source &source, Files &files, std::vector<Gap> &gaps)
     for (const Device &device : model.devices) {
         if (!device.directory.empty())
             capture_device(source.debugfs(), device, files, gaps);
+        if (!device.directory.empty() && device.driver == drivers::dca)
+            capture_contexts(source, device, files, gaps);
     }
     if (!model.debugfs_gap || model.devices.empty()) {
         for (const char *file : {inject::test_files::rules, inject::test_files::processes})

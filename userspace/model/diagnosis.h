@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+// From contexts to plain words: why a QP failed, and what is waiting.
+#pragma once
+
+#include "model/dump.h"
+#include "model/model.h"
+
+#include <chrono>
+
+namespace dca {
+
+/// Records of any number of devices. Those at the two ends of a wire explain each other.
+struct Evidence {
+    std::vector<dump::Record> snapshots;
+    std::vector<dump::Record> contexts; ///< of objects that exist
+    std::vector<dump::Record> drops;
+    /// Empty where that cannot be known, as in a bundle.
+    std::function<bool(Pid)> has_exited;
+
+    std::vector<std::string> problems; ///< damage
+    std::vector<Gap> gaps;
+};
+
+/// A failure or a wait. Its text is safe for a terminal.
+struct Diagnosis {
+    dump::Record context; ///< of a QP or a CQ
+    /// In lower case. For a failure, the kernel's name for its cause.
+    std::string cause;
+    /// "RDMA WRITE wr_id 42 was refused by QP 18"
+    std::string summary;
+    std::vector<std::string> details;
+    std::optional<bool> exited;
+    uint64_t rule = 0; ///< the injection rule behind it, if any
+    /// For a refused request: the Diagnosis::id of the responder's side, if that is on record.
+    std::optional<size_t> responder;
+    size_t id = 0;
+
+    [[nodiscard]] const std::string &device() const { return context.device(); }
+    [[nodiscard]] std::optional<uint32_t> qpn() const;
+    [[nodiscard]] Pid pid() const { return static_cast<Pid>(context.number("pid")); }
+    [[nodiscard]] uint64_t unix_ns() const { return context.number("time"); }
+    /// Rises with each snapshot that a device takes.
+    [[nodiscard]] uint64_t serial() const { return context.number("serial"); }
+    /// The program asked for this flush, so it is no error.
+    [[nodiscard]] bool requested() const { return cause == "requested"; }
+
+    /// "dca0 QP 17, app (pid 183, exited): <summary>:", then the details, indented.
+    [[nodiscard]] std::vector<std::string> lines() const;
+};
+
+/// Whether the owner of `context` has this name, as far as the kernel keeps names.
+bool is_command(const dump::Record &context, std::string_view name);
+
+/// Drops the responder's side of each refusal whose requester's side is there too.
+void drop_echoes(std::vector<Diagnosis> &failures);
+
+/// Oldest first. A live context counts if it has a fault that no snapshot tells of.
+std::vector<Diagnosis> explain_failures(const Evidence &evidence);
+
+/// What has made no progress for at least `patience`.
+std::vector<Diagnosis> find_waits(const Evidence &evidence, std::chrono::nanoseconds patience);
+
+} // namespace dca

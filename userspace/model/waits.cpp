@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/phrases.h"
+#include "util/units.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace dca {
+namespace {
+
+using dump::Record;
+using std::chrono::milliseconds;
+
+constexpr uint64_t rnr_retry_for_ever = 7;
+
+milliseconds age(const Record &context)
+{
+    return milliseconds(static_cast<uint32_t>(
+        context.number(context.is("FULL_CQC") ? "unpolled_ms" : "progress_ms")));
+}
+
+std::string oldest_request(const Record &qp)
+{
+    return fmt::format("{} wr_id {}", phrases::operation(qp, "oldest_opcode"),
+                       qp.number("oldest_wr_id"));
+}
+
+std::string rnr_outlook(const Record &qp)
+{
+    const uint64_t limit = qp.number("rnr_retry");
+    if (limit == rnr_retry_for_ever)
+        return "rnr_retry is 7, so it will wait for ever";
+    return fmt::format("{} of its {} RNR retries are used", qp.number("rnr_retries_used"), limit);
+}
+
+std::string silence_outlook(const Record &qp)
+{
+    if (qp.number("timeout") == 0)
+        return "timeout is 0, so it will wait for ever";
+    return fmt::format("{} of its {} retries are used, and then it will fail",
+                       qp.number("retries_used"), qp.number("retry_cnt"));
+}
+
+void explain_request(Diagnosis &wait, const Evidence &evidence)
+{
+    const Record &qp = wait.context;
+    wait.summary = fmt::format("{} has waited {}", oldest_request(qp), format_duration(age(qp)));
+
+    if (qp.number("rnr_retries_used") != 0 && qp.number("retries_used") == 0) {
+        wait.cause = "no_receive";
+        wait.details = {phrases::no_receive(qp, false) + ", and " + rnr_outlook(qp)};
+    } else {
+        auto [cause, text] = phrases::explain_silence(qp, evidence);
+        wait.cause = std::move(cause);
+        wait.details = {std::move(text), silence_outlook(qp)};
+    }
+}
+
+std::optional<Diagnosis> examine_qp(const Record &qp, const Evidence &evidence)
+{
+    const std::string state = qp.text("state");
+    const bool in_flight = qp.number("unacked_psn") != qp.number("unsent_psn");
+    const uint64_t pending = qp.number("sq_pending");
+    const uint64_t unsignalled = qp.number("unsignalled");
+    const bool held = pending != 0 && state == "SQD";
+    if ((state != "RTS" && state != "SQD") ||
+        (!in_flight && !held && (pending != 0 || unsignalled == 0)))
+        return std::nullopt;
+
+    Diagnosis wait = phrases::about(qp, evidence);
+    if (in_flight) {
+        explain_request(wait, evidence);
+    } else if (held) {
+        wait.cause = "drained";
+        wait.summary = oldest_request(qp) + " has not been sent";
+        wait.details = {"the QP is in SQD, and sends nothing until it is moved to RTS"};
+    } else {
+        wait.cause = "unsignalled";
+        wait.summary = fmt::format("{} finished unsignalled {} ago", plural(unsignalled, "send"),
+                                   format_duration(age(qp)));
+        wait.details = {"without IBV_SEND_SIGNALED or sq_sig_all there is no completion, so a "
+                        "program that polls for one will wait for ever"};
+    }
+    return wait;
+}
+
+std::optional<Diagnosis> examine_cq(const Record &cq, const Evidence &evidence)
+{
+    if (cq.number("pending") == 0)
+        return std::nullopt;
+
+    Diagnosis wait = phrases::about(cq, evidence);
+    wait.cause = "unpolled";
+    wait.summary = fmt::format("nobody has polled it for {}", format_duration(age(cq)));
+    wait.details = {fmt::format("it holds {}, and has room for {}",
+                                plural(cq.number("pending"), "completion"), cq.number("depth"))};
+    if (cq.number("armed") != 0)
+        wait.details.emplace_back("it is armed, but only a further completion raises an event");
+    return wait;
+}
+
+} // namespace
+
+std::vector<Diagnosis> find_waits(const Evidence &evidence, std::chrono::nanoseconds patience)
+{
+    std::vector<Diagnosis> waits;
+    for (const Record &context : evidence.contexts) {
+        // A QP that has never sent has no clock to go by.
+        const bool untimed = context.is("FULL_QPC") && context.number("send_wrs") == 0;
+        if (age(context) < patience && !untimed)
+            continue;
+        std::optional<Diagnosis> wait =
+            context.is("FULL_CQC") ? examine_cq(context, evidence) : examine_qp(context, evidence);
+        if (wait)
+            waits.push_back(std::move(*wait));
+    }
+
+    // A request that cannot go on matters more than a completion that may not be wanted.
+    std::stable_partition(waits.begin(), waits.end(), [](const Diagnosis &wait) {
+        return wait.cause != "unsignalled" && wait.cause != "unpolled";
+    });
+    return waits;
+}
+
+} // namespace dca

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "sources/dumps.h"
+
+#include "sources/dump_reader.h"
+#include "sources/procfs.h"
+#include "util/error.h"
+#include "util/file.h"
+#include "util/text.h"
+#include "util/units.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <iterator>
+#include <set>
+
+namespace dca {
+namespace {
+
+using dump::Key;
+using dump::Record;
+using dump::Reply;
+
+constexpr uint64_t page_size = 64 * kilobyte;
+
+Key all_of(const char *type)
+{
+    return {.type = type, .count1 = Key::all};
+}
+
+bool is_ours(const Device &device)
+{
+    return device.driver == drivers::dca && !device.directory.empty();
+}
+
+/// Nothing if the device has gone.
+std::optional<std::string> request(const std::string &path, const Key &key)
+{
+    try {
+        const Fd fd = open_file(path, O_RDWR);
+        write_all(fd,
+                  fmt::format("{} {} {} {} {} {}", key.type, key.index1, key.index2, key.count1,
+                              key.count2, page_size),
+                  path);
+        return read_all(fd, path);
+    } catch (const SystemError &error) {
+        if (error.denied())
+            throw Error(error.what(), "It takes root, and a kernel that is not locked down.");
+        if (!error.gone() && error.code() != EIO)
+            throw;
+        return std::nullopt;
+    }
+}
+
+bool matches(const Record &record, const Key &key)
+{
+    if (!record.type->index1.empty() &&
+        (key.count1 != 0 ? record.index() < key.index1 : record.index() != key.index1))
+        return false;
+    const uint64_t slot = record.number(record.type->index2);
+    return key.count2 == 0 || (slot >= key.index2 && slot - key.index2 < key.count2);
+}
+
+void add(std::vector<Record> &records, std::vector<Record> more)
+{
+    records.insert(records.end(), std::make_move_iterator(more.begin()),
+                   std::make_move_iterator(more.end()));
+}
+
+void add_problems(Evidence &evidence, const Dumper &dumper)
+{
+    evidence.problems.insert(evidence.problems.end(), dumper.problems().begin(),
+                             dumper.problems().end());
+}
+
+Evidence no_evidence(const Source &source)
+{
+    Evidence evidence;
+    if (source.live())
+        evidence.has_exited = [](Pid pid) { return !process_command(pid); };
+    return evidence;
+}
+
+} // namespace
+
+Dumper::Dumper(const Source &source, const Device &device)
+    : name_(source.debugfs().locate(device.directory + "/dump")), live_(source.live())
+{
+    if (live_)
+        return;
+    bytes_ = source.debugfs().read(device.directory + "/dump").value_or("");
+    if (!bytes_.empty())
+        saved_ = take(bytes_);
+}
+
+Dumper::Dumper(std::string bytes, std::string name)
+    : name_(std::move(name)), bytes_(std::move(bytes))
+{
+    saved_ = take(bytes_);
+}
+
+std::vector<Reply> Dumper::take(std::string_view bytes)
+{
+    dump::Dump decoded = dump::decode(bytes);
+    for (const dump::Problem &problem : decoded.problems)
+        problems_.push_back(fmt::format("{}, offset {}: {}", name_, problem.offset, problem.text));
+    return std::move(decoded.replies);
+}
+
+Reply Dumper::select(const Key &key) const
+{
+    Reply result{.origin = std::make_shared<dump::Origin>(), .key = key};
+    std::set<std::string> listed;
+    bool is_ring = false;
+
+    for (const Reply &reply : saved_) {
+        for (const auto &type : reply.menu) {
+            const bool wanted = equal_ignoring_case(type->name, key.type);
+            const bool held = reply.key.type == type->name || !reply.records.empty();
+            if (((wanted && held) || equal_ignoring_case(key.type, "menu")) &&
+                listed.insert(type->name).second) {
+                result.origin = reply.origin;
+                result.menu.push_back(type);
+                result.key.type = wanted ? type->name : result.key.type;
+                is_ring = !type->index2.empty();
+            }
+        }
+        std::copy_if(reply.records.begin(), reply.records.end(), std::back_inserter(result.records),
+                     [&](const Record &record) {
+                         return equal_ignoring_case(record.type->name, key.type) &&
+                                matches(record, key);
+                     });
+    }
+
+    if (result.menu.empty())
+        result.errors.push_back(fmt::format("{} has no {}", name_, key.type));
+    else if (result.records.empty() && key.count1 == 0 && key.index1 != 0 && !is_ring)
+        result.errors.push_back(fmt::format("{} has no {} {}", name_, key.type, key.index1));
+    return result;
+}
+
+Reply Dumper::ask(const Key &key)
+{
+    if (!live_)
+        return select(key);
+
+    if (const std::optional<std::string> bytes = request(name_, key)) {
+        bytes_ += *bytes;
+        if (std::vector<Reply> replies = take(*bytes); !replies.empty())
+            return std::move(replies.front());
+    }
+    return {.origin = std::make_shared<dump::Origin>(),
+            .key = key,
+            .errors = {fmt::format("{} has gone", name_)}};
+}
+
+Reply Dumper::menu()
+{
+    const size_t size = bytes_.size();
+    Reply reply = ask({"MENU"});
+    bytes_.resize(size);
+    return reply;
+}
+
+std::vector<Reply> Dumper::follow(const Key &key)
+{
+    std::vector<Reply> replies{ask(key)};
+    std::set<dump::Reference> seen{{replies.front().key.type, key.index1}};
+
+    for (size_t i = 0; i < replies.size(); i++) {
+        std::vector<dump::Reference> references;
+        for (const Record &record : replies[i].records)
+            references.insert(references.end(), record.references.begin(), record.references.end());
+
+        for (const dump::Reference &reference : references) {
+            if (!seen.insert(reference).second)
+                continue;
+            // It may have been destroyed meanwhile, or not have been saved.
+            if (Reply reply = ask({reference.type, reference.index}); reply.errors.empty())
+                replies.push_back(std::move(reply));
+        }
+    }
+    return replies;
+}
+
+std::vector<Device> dca_devices(const Model &model)
+{
+    std::vector<Device> devices;
+    std::copy_if(model.devices.begin(), model.devices.end(), std::back_inserter(devices), is_ours);
+    if (devices.empty())
+        fail_for_lack_of("dumps or snapshots", model);
+    return devices;
+}
+
+Dumper read_snapshots(const Source &source, const Device &device)
+{
+    const std::string path = device.directory + "/snapshots";
+    if (std::optional<std::string> bytes = source.debugfs().read(path))
+        return {std::move(*bytes), source.debugfs().locate(path)};
+    throw Error(fmt::format("there is no {}", source.debugfs().locate(path)));
+}
+
+std::string capture_dump(const Source &source, const Device &device)
+{
+    Dumper dumper(source, device);
+    for (const char *type : {"MENU", "FULL_EQC", "EQ_BUFF", "DROP_BUFF"})
+        dumper.ask({type});
+    // Receive rings are left out: a busy server's are full, and would dwarf the rest.
+    for (const char *type : {"FULL_QPC", "FULL_CQC", "FULL_SRQC", "MKEY", "SND_BUFF"})
+        dumper.ask(all_of(type));
+    return dumper.bytes();
+}
+
+Evidence read_past(const Source &source, const std::vector<Device> &devices)
+{
+    Evidence evidence = no_evidence(source);
+    for (const Device &device : devices) {
+        if (!is_ours(device))
+            continue;
+        try {
+            const Dumper snapshots = read_snapshots(source, device);
+            add_problems(evidence, snapshots);
+            for (const Reply &reply : snapshots.saved())
+                add(evidence.snapshots, reply.records);
+
+            Dumper dumper(source, device);
+            add(evidence.drops, dumper.ask({"DROP_BUFF"}).records);
+            add_problems(evidence, dumper);
+        } catch (const Error &error) {
+            evidence.gaps.push_back({error.what(), error.mend()});
+        }
+    }
+    return evidence;
+}
+
+Evidence read_present(const Source &source, const std::vector<Device> &devices)
+{
+    Evidence evidence = no_evidence(source);
+    for (const Device &device : devices) {
+        if (!is_ours(device))
+            continue;
+        Dumper dumper(source, device);
+        for (const char *type : {"FULL_QPC", "FULL_CQC"}) {
+            Reply reply = dumper.ask(all_of(type));
+            if (!reply.errors.empty())
+                evidence.gaps.push_back({reply.errors.front()});
+            add(evidence.contexts, std::move(reply.records));
+        }
+        add(evidence.drops, dumper.ask({"DROP_BUFF"}).records);
+        add_problems(evidence, dumper);
+    }
+    return evidence;
+}
+
+} // namespace dca
