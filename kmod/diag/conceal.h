@@ -8,5 +8,6 @@ struct dca_pool;
 
 void dca_conceal_init(void);
 u64 dca_conceal(const struct dca_pool *owner, u64 value);
+u64 dca_conceal_foreign(const struct dca_pool *owner, u64 addr);
 
 #endif /* DCA_CONCEAL_H */

@@ -23,7 +23,7 @@
 	N(opcode, 4, WR, wr->opcode)                                \
 	N(flags, 4, SEND_FLAGS, wr->send_flags)                     \
 	N(length, 4, DEC, wqe.dma.length)                           \
-	N(remote_addr, 8, HEX, dca_conceal(pool, operands.addr))    \
+	N(remote_addr, 8, HEX, dca_conceal_foreign(pool, operands.addr)) \
 	N(rkey, 4, HEX, operands.rkey)                              \
 	N(immediate, 4, HEX, operands.immediate)                    \
 	N(compare_add, 8, HEX, dca_conceal(pool, operands.compare_add)) \

@@ -80,10 +80,10 @@ struct dca_layout {
 
 /* Fills the record at @buf, from the variables that its list names. */
 #define DCA_FILL(id, FIELDS, buf)                               \
-	do {                                                    \
+	({                                                      \
 		struct id##_record *record_ = (buf);            \
 		FIELDS(DCA_FIELD_STORE, DCA_FIELD_COPY)         \
-	} while (0)
+	})
 
 static inline void dca_store_number(u8 *to, size_t size, u64 value)
 {

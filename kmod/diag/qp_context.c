@@ -60,9 +60,9 @@
 	N(fault_wr_id, 8, DEC, dca_conceal(pool, fault->wr_id))       \
 	N(fault_key, 4, HEX, fault->key)                              \
 	N(fault_key_is_remote, 1, BOOL, fault->remote_key)            \
-	N(fault_addr, 8, HEX, dca_conceal(pool, fault->addr))         \
+	N(fault_addr, 8, HEX, dca_conceal_foreign(pool, fault->addr)) \
 	N(fault_length, 8, DEC, fault->length)                        \
-	N(fault_region_addr, 8, HEX, region_addr(qp, fault))          \
+	N(fault_region_addr, 8, HEX, dca_conceal_foreign(pool, fault->region_addr)) \
 	N(fault_region_length, 8, DEC, fault->region_length)          \
 	N(fault_bytes_before, 4, DEC, bytes_before(fault))            \
 	N(fault_bytes_past, 4, DEC, bytes_past(fault))                \
@@ -164,14 +164,6 @@ static u8 fault_opcode(const struct dca_fault *fault)
 	default:
 		return DCA_NO_WORD;
 	}
-}
-
-/* A local peer's region may be the kernel's, though this QP is not. */
-static u64 region_addr(const struct dca_qp *qp, const struct dca_fault *fault)
-{
-	const bool foreign = fault->side == DCA_SIDE_PEER && fault->region_addr >= TASK_SIZE_MAX;
-
-	return dca_conceal(foreign ? dca_qp_dev(qp)->kernel_pool : qp->pool, fault->region_addr);
 }
 
 /* These two stop at U32_MAX: the distance from a null address would be an address. */
