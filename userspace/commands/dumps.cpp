@@ -249,7 +249,8 @@ class SnapshotsCommand final : public Command {
     [[nodiscard]] bool wants(const Record &snapshot) const
     {
         const std::string kind = object_kind(snapshot);
-        return (kinds_.empty() || std::find(kinds_.begin(), kinds_.end(), kind) != kinds_.end()) &&
+        return snapshot.number("serial") != 0 &&
+               (kinds_.empty() || std::find(kinds_.begin(), kinds_.end(), kind) != kinds_.end()) &&
                (!qpn_ || (kind == "qp" && snapshot.index() == *qpn_)) &&
                (comm_.empty() || is_command(snapshot, comm_));
     }
@@ -257,12 +258,13 @@ class SnapshotsCommand final : public Command {
     [[nodiscard]] std::vector<Record> choose(const std::vector<Dumper> &dumpers,
                                              const Globals &globals) const
     {
-        std::multimap<uint64_t, const Record *> by_time;
+        // A coarse clock gives several the same time.
+        std::multimap<std::pair<uint64_t, uint64_t>, const Record *> by_time;
         for (const Dumper &dumper : dumpers) {
             for (const Reply &reply : dumper.saved()) {
                 for (const Record &record : reply.records) {
                     if (is_chosen(record, globals) && wants(record))
-                        by_time.emplace(record.number("time"), &record);
+                        by_time.insert({{record.number("time"), record.number("serial")}, &record});
                 }
             }
         }

@@ -298,7 +298,7 @@ std::vector<Diagnosis> explain_failures(const Evidence &evidence)
     add_lone_overruns(failures, evidence);
 
     std::stable_sort(failures.begin(), failures.end(), [](const Diagnosis &a, const Diagnosis &b) {
-        return a.unix_ns() < b.unix_ns();
+        return std::pair(a.unix_ns(), a.serial()) < std::pair(b.unix_ns(), b.serial());
     });
     return failures;
 }

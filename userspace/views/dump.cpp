@@ -43,7 +43,8 @@ std::string format_values(const std::vector<Value> &values, const Type &type)
     for (const Value &value : values) {
         const std::string &name = value.field().name;
         const Format format = value.field().format;
-        const bool always = name == type.index2 || name == "wr_id" || format == Format::word;
+        const bool always = name == type.index2 || name == "wr_id" || format == Format::word ||
+                            format == Format::gid;
         if (name == type.index1 || (value.number() == 0 && !always))
             continue;
         if (format == Format::boolean)

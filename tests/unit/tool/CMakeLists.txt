@@ -3,6 +3,7 @@ add_executable(tool-test
   bundle_test.cpp
   commands_test.cpp
   doctor_test.cpp
+  dump_test.cpp
   formats_test.cpp
   inject_test.cpp
   top_test.cpp
