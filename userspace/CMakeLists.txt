@@ -102,6 +102,7 @@ add_library(dca_tool STATIC
   sources/procfs.cpp
   sources/source.cpp
   sources/trace_instance.cpp
+  top/failure_log.cpp
   top/monitor.cpp
   top/overview.cpp
   top/pages.cpp

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/commands.h"
+#include "top/failure_log.h"
 #include "top/qp_report.h"
 #include "top/screen.h"
 #include "top/terminal.h"
@@ -76,6 +77,8 @@ class TopCommand final : public Command {
         const Source source(globals);
         const StopSignals signals;
         monitor_.add(source.read(parts(true)), Clock::now());
+        if (!globals.json)
+            failures_.emplace(globals.pid).update(source, monitor_);
         in_terminal_ = !globals.json && isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0;
         if (in_terminal_)
             run_in_terminal(source, signals);
@@ -103,6 +106,8 @@ class TopCommand final : public Command {
         try {
             const Clock::time_point time = Clock::now();
             monitor_.add(source.try_read(parts(shows_qps)), time);
+            if (failures_)
+                failures_->update(source, monitor_);
         } catch (const Error &error) {
             if (!in_terminal_)
                 throw;
@@ -115,7 +120,7 @@ class TopCommand final : public Command {
         Screen screen(
             monitor_,
             [this, &source](const Target &qp, size_t width) {
-                return report_qp(source, monitor_, qp, width);
+                return report_qp(source, monitor_, failures_->failures(), qp, width);
             },
             unicode);
         screen.show(view_);
@@ -179,6 +184,7 @@ class TopCommand final : public Command {
     Screen::View view_ = Screen::View::processes;
     bool in_terminal_ = false;
     Monitor monitor_;
+    std::optional<FailureLog> failures_; ///< not for JSON, which has no errors
 };
 
 } // namespace

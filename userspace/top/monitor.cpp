@@ -97,7 +97,9 @@ void Monitor::add(Model model, Clock::time_point time)
 
 void Monitor::log(LoggedError error)
 {
-    error.time = std::chrono::system_clock::now();
+    std::erase_if(errors_, [&](const LoggedError &older) {
+        return error.qpn && older.qpn == error.qpn && older.device == error.device;
+    });
     errors_.push_back(std::move(error));
     if (errors_.size() > errors_kept)
         errors_.pop_front();

@@ -39,7 +39,7 @@ struct ProcessActivity {
 };
 
 struct LoggedError {
-    std::chrono::system_clock::time_point time;
+    std::chrono::system_clock::time_point time = std::chrono::system_clock::now();
     std::string device;
     std::optional<uint32_t> qpn;
     std::string text;
@@ -56,6 +56,7 @@ public:
     };
 
     void add(Model model, Clock::time_point time);
+    /// A QP has one line: its latest.
     void log(LoggedError error);
 
     [[nodiscard]] const Model &model() const { return model_; }

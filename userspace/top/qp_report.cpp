@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "top/qp_report.h"
 
+#include "sources/dumps.h"
 #include "sources/netlink.h"
 #include "util/error.h"
 #include "util/text.h"
+#include "views/dump.h"
+
+#include <algorithm>
+#include <utility>
 
 namespace dca {
 namespace {
@@ -15,22 +20,52 @@ void add_section(Frame &frame, const char *title, const Fields &fields, size_t w
 {
     if (fields.empty())
         return;
-    size_t name_width = 0;
-    size_t value_width = 0;
-    for (const auto &[name, value] : fields) {
-        name_width = std::max(name_width, name.size() + 1);
-        value_width = std::max(value_width, value.size() + 1);
-    }
-    const size_t columns = std::max<size_t>(1, width / (name_width + value_width + 2));
-
+    constexpr size_t cell = 26; // A long field takes several.
     frame.push_back({{title, Role::title}});
-    for (size_t i = 0; i < fields.size(); i++) {
-        if (i % columns == 0)
+    size_t used = width;
+    for (const auto &[name, value] : fields) {
+        const std::string label = printable(fmt::format("  {} ", name));
+        std::string text = printable(value);
+        const size_t cells = display_width(label) + display_width(text);
+        if (used + cells > width) {
             frame.emplace_back();
-        frame.back().push_back(
-            {printable(fmt::format("  {:<{}}", fields[i].first, name_width)), Role::hint});
-        frame.back().push_back({printable(fmt::format("{:<{}}", fields[i].second, value_width))});
+            used = 0;
+        }
+        text.append((cell - cells % cell) % cell, ' ');
+        used += display_width(label) + display_width(text);
+        frame.back().push_back({label, Role::hint});
+        frame.back().push_back({text});
     }
+}
+
+void add_diagnosis(Frame &frame, const char *title, const Diagnosis &diagnosis, size_t width)
+{
+    frame.push_back({{title, Role::title}});
+    for (const std::string &line : diagnosis.lines()) {
+        std::string wrapped = " ";
+        for (std::string_view rest = line; !rest.empty();) {
+            const std::string_view word = take_word(rest);
+            if (wrapped.size() > 1 && display_width(wrapped) + 1 + display_width(word) > width)
+                frame.push_back({{std::exchange(wrapped, " "), Role::bad}});
+            wrapped.append(1, ' ').append(word);
+        }
+        frame.push_back({{wrapped, Role::bad}});
+    }
+}
+
+/// Our devices dump a whole context, and others have what netlink adds for their driver.
+Fields read_context(const Source &source, const Device &device, uint32_t qpn, Frame &frame,
+                    size_t width)
+{
+    using namespace std::chrono_literals;
+
+    if (device.driver == drivers::dca && !device.directory.empty()) {
+        const Evidence evidence{.contexts = Dumper(source, device).ask({"FULL_QPC", qpn}).records};
+        for (const Diagnosis &wait : find_waits(evidence, 1s))
+            add_diagnosis(frame, "Waiting", wait, width);
+        return evidence.contexts.empty() ? Fields() : record_fields(evidence.contexts.front());
+    }
+    return source.live() && device.index ? Netlink().qp_details(*device.index, qpn) : Fields();
 }
 
 Fields state_fields(const Qp &qp, const Traffic &traffic)
@@ -62,7 +97,8 @@ Fields counter_fields(const Device &device, const Qp &qp)
 
 } // namespace
 
-Frame report_qp(const Source &source, const Monitor &monitor, const Target &target, size_t width)
+Frame report_qp(const Source &source, const Monitor &monitor,
+                const std::vector<Diagnosis> &failures, const Target &target, size_t width)
 {
     const Device *device = monitor.model().find_device(target.device);
     const Qp *qp = device != nullptr ? find_qp(device->qps, target.qpn.value_or(0)) : nullptr;
@@ -70,17 +106,30 @@ Frame report_qp(const Source &source, const Monitor &monitor, const Target &targ
                                         qp != nullptr ? monitor.model().describe_process(qp->pid)
                                                       : "which has gone")),
                   Role::heading}}};
-    if (qp == nullptr)
-        return frame;
 
-    add_section(frame, "State", state_fields(*qp, monitor.traffic(*device, *qp)), width);
-    add_section(frame, "Counters", counter_fields(*device, *qp), width);
+    // An earlier QP may have had this number.
+    const auto failure =
+        std::find_if(failures.rbegin(), failures.rend(), [&](const Diagnosis &each) {
+            return each.device() == target.device && each.qpn() == target.qpn &&
+                   (qp == nullptr || each.pid() == qp->pid);
+        });
+    if (failure != failures.rend())
+        add_diagnosis(frame, "Why", *failure, width);
+    if (qp == nullptr) {
+        if (failure != failures.rend())
+            add_section(frame, "Context when it failed", record_fields(failure->context), width);
+        return frame;
+    }
+
+    Fields context;
     try {
-        if (source.live() && device->index)
-            add_section(frame, "Context", Netlink().qp_details(*device->index, qp->qpn), width);
+        context = read_context(source, *device, qp->qpn, frame, width);
     } catch (const Error &error) {
         frame.push_back({{printable(error.what()), Role::bad}});
     }
+    add_section(frame, "State", state_fields(*qp, monitor.traffic(*device, *qp)), width);
+    add_section(frame, "Counters", counter_fields(*device, *qp), width);
+    add_section(frame, "Context", context, width);
     return frame;
 }
 
