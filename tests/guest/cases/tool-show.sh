@@ -1,0 +1,161 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# rdma-dca-stat's reading commands, checked against the kernel's own files.
+# kernels: 6.12
+
+# shellcheck source=tests/guest/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/guest/lib/load.sh
+. "$TOP/tests/guest/lib/load.sh"
+
+json() {
+	rdma-dca-stat --json "$@"
+}
+
+no_module() {
+	local command
+
+	for command in summary trace metrics; do
+		assert_status 1 rdma-dca-stat "$command"
+		assert_match "$OUTPUT" 'the rdma_dca module is not loaded'
+		assert_match "$OUTPUT" 'modprobe rdma_dca'
+	done
+}
+
+no_device() {
+	assert_status 1 rdma-dca-stat pool
+	assert_match "$OUTPUT" 'rdma link add dca0 type dca'
+}
+
+no_debugfs() {
+	assert_status 1 unshare --mount sh -c 'umount -l /sys/kernel/debug && rdma-dca-stat pool'
+	assert_match "$OUTPUT" 'debugfs is not mounted'
+	assert_status 0 unshare --mount sh -ec \
+		"umount -l /sys/kernel/debug; mount -t debugfs none /mnt; rdma-dca-stat pool"
+	assert_match "$OUTPUT" "^dca0 +$HOLDER "
+}
+
+no_root() {
+	assert_status 1 as_nobody rdma-dca-stat mem
+	assert_match "$OUTPUT" 'no permission to read debugfs'
+	assert_status 1 as_nobody rdma-dca-stat trace
+	assert_match "$OUTPUT" 'no permission to use tracefs'
+	assert_status 0 as_nobody rdma-dca-stat qp -d dca0
+	assert_match "$OUTPUT" "^dca0 +[0-9]+ +$HOLDER +rdma-dca-stat +RC +RTS$"
+	assert_match "$OUTPUT" 'Run as root'
+}
+
+summary() {
+	assert_status 0 rdma-dca-stat
+	assert_match "$OUTPUT" '^dca0: rdma_dca, port 1 ACTIVE on dummy-dca0$'
+	assert_match "$OUTPUT" '^rxe0: rdma_rxe, port 1 ACTIVE on dummy-rxe0$'
+	assert_match "$OUTPUT" 'held for .* of rings, .* saved'
+	assert_json "$(json -d dca0 -p "$HOLDER")" '.devices[0] |
+		.qps == 16 and .qps_by_state.detached == 16 and .saved_bytes == .rings_bytes - .held_bytes'
+}
+
+tables_agree_with_debugfs() {
+	local size
+
+	size=$(awk -v pid="$HOLDER" '$3 == pid { sum += $2 } END { print sum }' "$DEBUGFS/dca0/dca/qp")
+	assert_json "$(json pool -p "$HOLDER")" \
+		".pools | length == 1 and .[0].total_bytes == $(pool_figure dca0 "$HOLDER" Total) * 1024"
+	assert_json "$(json qp -p "$HOLDER")" ".qps | (map(.size_bytes) | add) == $size * 1024 and
+		all(.type == \"RC\" and .verbs_state == \"RTS\" and .held_bytes == 0 and .peer_qpn > 1)"
+	assert_json "$(json mem -p "$HOLDER")" ".processes[0] | .command == \"rdma-dca-stat\" and
+		.rings_bytes == $size * 1024 and .peak_bytes > 0 and .packed_bytes > 0"
+}
+
+counters() {
+	local qpn
+
+	assert_json "$(json counters -d dca0)" \
+		".counters[] | select(.name == \"tx_bytes\") | .value == $(counter dca0 tx_bytes) and .value > 0"
+	assert_json "$(json counters -p "$HOLDER")" '.qps | map(.send_wrs) | add == 64'
+	qpn=$(json qp -p "$HOLDER" -n 1 | jq '.qps[0].qpn')
+	assert_json "$(json counters -d dca0 --qp "$qpn")" ".qps | length == 1 and .[0].tx_pkts > 0"
+}
+
+stats_and_reset() {
+	local row='.stats[] | select(.object == "QID")'
+
+	load dca0 --no-memory --qps 8 --busy 0 -t 0.01 >/dev/null
+	assert_json "$(json stats -d dca0)" "$row | .max >= .current + 8"
+	assert_json "$(json stats -d dca0 --reset)" "$row | .max == .current and .current > 16"
+}
+
+other_driver() {
+	local dca_holder=$HOLDER
+
+	hold_load rxe0 --no-memory --qps 2 --messages 1
+	assert_json "$(json qp -p "$HOLDER")" '.qps | length == 2 and
+		all(.device == "rxe0" and .verbs_state == "RTS" and .size_bytes == null)'
+	assert_json "$(json stats -d rxe0)" '.stats[] | select(.object == "qp") | .current == 3'
+	assert_json "$(json counters -d rxe0)" '.counters[] | select(.name == "sent_pkts") | .value > 0'
+	assert_fails 'no DCA pools for rxe0' rdma-dca-stat pool -d rxe0
+	release_load
+	HOLDER=$dca_holder
+}
+
+odd_process_name() {
+	local name=$'a "b"\\\e[2J\n\xff'
+
+	ln -s "$BIN/rdma-dca-stat" "$WORK/$name"
+	"$WORK/$name" load -q -d dca0 --no-memory --qps 2 --messages 1 --hold 600 >"$WORK/odd" &
+	wait_until 30 test -s "$WORK/odd"
+	assert_json "$(json pool -p $!)" '.pools[0].command == "a \"b\"\\\u001b[2J\n\ufffd"'
+	assert_match "$(rdma-dca-stat qp -p $!)" 'a "b"\\\\x1b\[2J\\x0a\\xff'
+	rdma-dca-stat metrics -o "$WORK/dca.prom"
+	kill $!
+	wait $!
+}
+
+metrics() {
+	promtool check metrics <"$WORK/dca.prom"
+	assert_match "$(<"$WORK/dca.prom")" '^rdma_dca_port_bytes_total\{device="dca0",port="1",direction="tx"\} [1-9]'
+	assert_match "$(<"$WORK/dca.prom")" '^rdma_dca_qps\{device="rxe0",state="RTS"\} 1$'
+}
+
+bundle() {
+	local command
+
+	rdma-dca-stat bundle --trace 0.1 "$WORK/b.tar.gz"
+	for command in qp pool mem stats counters 'counters --qp all'; do
+		# shellcheck disable=SC2086
+		assert_eq "$(json $command --from "$WORK/b.tar.gz")" "$(json $command)" "$command"
+	done
+	assert_json "$(json doctor --from "$WORK/b.tar.gz" || true)" '.checks | any(.check == "gid")'
+	assert_json "$(json trace --summary --from "$WORK/b.tar.gz")" '.lost_events == 0'
+	assert_eq "$(tar -xOf "$WORK/b.tar.gz" parameters/dca_idle_ms)" 100
+}
+
+processes_come_and_go() {
+	local watcher
+
+	rdma-dca-stat top --json --interval 50ms >"$WORK/samples" 2>"$WORK/complaints" &
+	watcher=$!
+	wait_until 20 test -s "$WORK/samples"
+	load dca0 --no-memory --qps 64 --processes 8 --messages 1 --hold 0.2 >/dev/null
+	kill "$watcher"
+	wait "$watcher"
+	assert_eq "$(<"$WORK/complaints")" '' 'standard error'
+	assert_json "$(tail -n 1 "$WORK/samples")" '.processes | length > 0'
+}
+
+check 'no module' no_module
+load_module dca_idle_ms=100
+check 'no device' no_device
+topology_local dca0 rxe0
+hold_load dca0 --no-memory --qps 16 --op send --messages 4
+wait_until 10 is_drained dca0 "$HOLDER"
+check 'no debugfs' no_debugfs
+check 'no root' no_root
+check summary summary
+check 'tables agree with debugfs' tables_agree_with_debugfs
+check counters counters
+check bundle bundle
+check 'stats and their reset' stats_and_reset
+check 'stock rxe' other_driver
+check 'an odd process name' odd_process_name
+check metrics metrics
+check 'processes come and go' processes_come_and_go
