@@ -29,7 +29,7 @@ start() {
 draw_pool() {
 	local figures total active used free
 
-	figures=$(cat "$DEBUGFS/dca0/dca/$1/mstats" 2>/dev/null) || return 0
+	read -r -N 4096 figures 2>/dev/null <"$DEBUGFS/dca0/dca/$1/mstats" || [[ -n ${figures-} ]] || return 0
 	[[ $figures =~ Total:\ +([0-9]+).*Active:\ +([0-9]+) ]]
 	total=${BASH_REMATCH[1]} active=${BASH_REMATCH[2]}
 	printf -v used '%*s' $((active / 256)) ''
@@ -45,7 +45,7 @@ pools() {
 	pid=$!
 	while [[ -d /proc/$pid ]]; do
 		draw_pool "$pid"
-		sleep 0.4
+		sleep 0.3
 	done
 	wait "$pid"
 	echo
@@ -67,11 +67,11 @@ is_tracing() {
 flush_trace() {
 	local tracer
 
-	heading "Two QPs are forced into error, and their queues are flushed"
-	start rdma-dca-stat trace --event flush --count 4
+	heading "A QP is forced into error, and its queues are flushed"
+	start rdma-dca-stat trace --event flush --count 2
 	tracer=$!
 	wait_until 30 is_tracing
-	show rdma-dca-stat load -q -d dca0 --qps 2 --op send --messages 71 --flush 2 --no-memory
+	show rdma-dca-stat load -q -d dca0 --qps 2 --op send --messages 71 --flush 1 --no-memory
 	wait "$tracer"
 	echo
 	cat "$WORK/output"

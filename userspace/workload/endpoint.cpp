@@ -46,6 +46,7 @@ Endpoint::Endpoint(ibv_context *context, const Shape &shape, const Route &route)
     : context_(context), shape_(shape), route_(route)
 {
     check_device_limits(context, shape, route.mtu);
+    check_free_memory(size_t{shape.window} * shape.max_size);
     pd_ = verbs::alloc_pd(context);
     channel_ = verbs::create_channel(context);
     sends_ = create_cq(shape.window);

@@ -44,8 +44,11 @@ Payload::Payload(const Shape &shape)
     : seed_(shape.seed), min_size_(shape.min_size), max_size_(shape.max_size),
       text_(shape.max_size + starts)
 {
-    for (size_t i = 0; i < text_.size(); ++i)
-        text_[i] = static_cast<uint8_t>(1 + hash(seed_, i) % UINT8_MAX);
+    uint64_t bits = 0;
+    for (size_t i = 0; i < text_.size(); ++i) {
+        bits = i % sizeof(bits) == 0 ? hash(seed_, i) : bits >> 8;
+        text_[i] = std::max<uint8_t>(static_cast<uint8_t>(bits), 1);
+    }
 }
 
 Payload::Slice Payload::slice(uint64_t key) const

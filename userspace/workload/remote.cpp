@@ -14,6 +14,8 @@ namespace dca::workload {
 namespace {
 
 constexpr uint32_t qps_per_message = 64;
+/// Long enough for every retry of a message.
+constexpr Duration linger = std::chrono::seconds(3);
 
 std::string explain(const std::exception &error)
 {
@@ -84,21 +86,21 @@ private:
 };
 
 /// The client hangs up once it has the last word. Hanging up first could lose it.
-void send_last(Link &link, const Message &message, Duration timeout) noexcept
+void send_last(Link &link, const Message &message) noexcept
 try {
     link.send(message.words());
-    link.receive(timeout);
+    link.receive(linger);
 } catch (const std::exception &) {
     return;
 }
 
 /// Tells the client why `step` failed, if it does.
 template <typename Step>
-auto reporting_to(Link &link, Duration timeout, const Step &step)
+auto reporting_to(Link &link, const Step &step)
 try {
     return step();
 } catch (const std::exception &error) {
-    send_last(link, Message(Kind::failed).put_text(explain(error)), timeout);
+    send_last(link, Message(Kind::failed).put_text(explain(error)));
     throw;
 }
 
@@ -106,9 +108,8 @@ Served serve_process(Link link, const Hello &hello, Duration timeout)
 {
     // The QPs outlive the goodbye, so that the client does not wait for their destruction.
     std::optional<Service> service;
-    Served served =
-        reporting_to(link, timeout, [&] { return service.emplace(link, hello, timeout).run(); });
-    send_last(link, Message(Kind::done), timeout);
+    Served served = reporting_to(link, [&] { return service.emplace(link, hello, timeout).run(); });
+    send_last(link, Message(Kind::done));
     return served;
 }
 
@@ -175,8 +176,8 @@ Served serve(Listener &listener, Duration timeout)
     std::vector<std::future<Served>> threads;
     for (uint32_t expected = 1; threads.size() < expected;) {
         Link link = listener.accept(threads.empty() ? std::nullopt : std::optional(timeout));
-        const Hello hello = reporting_to(
-            link, timeout, [&] { return Message(link.receive(timeout)).take_hello(); });
+        const Hello hello =
+            reporting_to(link, [&] { return Message(link.receive(timeout)).take_hello(); });
         expected = hello.processes;
         threads.push_back(
             std::async(std::launch::async, serve_process, std::move(link), hello, timeout));

@@ -9,12 +9,14 @@
 # shellcheck source=tests/guest/lib/load.sh
 . "$TOP/tests/guest/lib/load.sh"
 
-# expect FILTER OPTION...: a quick run, of whose report FILTER is true.
+# expect "KEY=VALUE..." OPTION...: a quick run, whose report has those figures.
 expect() {
-	local report
+	local report figure
 
-	report=$(load dca0 --no-memory "${@:2}")
-	assert_json "$report" "$1"
+	report=$(load "${DEVICE:-dca0}" --no-memory "${@:2}")
+	for figure in $1; do
+		[[ $report == *"\"${figure/=/\":},"* ]] || fail "no $figure in $report"
+	done
 }
 
 text_report() {
@@ -26,7 +28,7 @@ text_report() {
 }
 
 bytes_with_seed() {
-	load dca0 --no-memory --qps 2 --messages 50 --min-size 0 --seed "$1" | jq .bytes
+	load dca0 --no-memory --qps 2 --messages 50 --min-size 0 --seed "$1" | grep -oP '"bytes":\K[0-9]+'
 }
 
 seeds() {
@@ -68,7 +70,7 @@ interrupted() {
 	start_endless
 	kill "$endless"
 	expect_end 0
-	assert_json "$(<"$WORK/out")" '.messages > 0'
+	assert_match "$(<"$WORK/out")" '"messages":[1-9]'
 }
 
 killed_worker() {
@@ -94,7 +96,7 @@ map_count() {
 	assert_fails 'reached vm.max_map_count, which is 400' load dca0 --no-memory --qps 300
 	# The advice is enough.
 	sysctl -q "$(grep -o 'vm.max_map_count=[0-9]*' <<<"$OUTPUT")"
-	expect '.qps == 300' --qps 300 --busy 0
+	expect 'qps=300' --qps 300 --busy 0
 	sysctl -q "vm.max_map_count=$before"
 }
 
@@ -117,25 +119,24 @@ removal() {
 topology_local dca0 rxe0
 
 for op in send write read; do
-	check "$op" expect '.messages == 140 and .bytes == 140 * 5000' \
+	check "$op" expect 'messages=140 bytes=700000' \
 		--op "$op" --qps 7 --size 5000 --messages 20
 done
-check atomics expect '.bytes == 400 * 8' --op fetch-add,compare-swap --qps 4 --messages 100
-check "a mix through shallow queues" expect '.messages == 1200' --qps 6 --depth 3 --receives 2 \
+check atomics expect 'bytes=3200' --op fetch-add,compare-swap --qps 4 --messages 100
+check "a mix through shallow queues" expect 'messages=1200' --qps 6 --depth 3 --receives 2 \
 	--op send,write,read,fetch-add --min-size 0 --size 9000 --messages 200
-check "random receives" expect '.messages == 1200' --op send --random-receives --qps 4 --messages 300
-check SRQ expect '.messages == 600' --srq --qps 20 --depth 8 --messages 30
-check UD expect '.messages == 300 and .lost == 0' --transport ud --qps 6 --depth 8 --messages 50
-check "UD with an SRQ" expect '.messages == 300 and .lost == 0' --transport ud --srq --qps 6 --messages 50
-check processes expect '.messages == 100 and .processes == 3' --processes 3 --qps 10 --messages 10
-check "a busy share" expect '.busy_qps == 5 and .messages == 50' --qps 100 --busy 5 --messages 10
-check flush expect '.flushed == 3 * 17' --op send --qps 8 --depth 16 --messages 5 --flush 3
+check "random receives" expect 'messages=1200' --op send --random-receives --qps 4 --messages 300
+check SRQ expect 'messages=600' --srq --qps 20 --depth 8 --messages 30
+check UD expect 'messages=300 lost=0' --transport ud --qps 6 --depth 8 --messages 50
+check "UD with an SRQ" expect 'messages=300 lost=0' --transport ud --srq --qps 6 --messages 50
+check processes expect 'messages=100 processes=3' --processes 3 --qps 10 --messages 10
+check "a busy share" expect 'busy_qps=5 messages=50' --qps 100 --busy 5 --messages 10
+check flush expect 'flushed=51' --op send --qps 8 --depth 16 --messages 5 --flush 3
 for pattern in bursts churn; do
-	check "$pattern" expect '.messages == 400' --pattern "$pattern" --period 20ms --rate 4000 \
+	check "$pattern" expect 'messages=400' --pattern "$pattern" --period 20ms --rate 4000 \
 		--op send --qps 40 --busy 10 --messages 100
 done
-check "another driver" assert_json "$(load rxe0 --no-memory --qps 4 --op send,write,read --messages 20)" \
-	'.device == "rxe0" and .messages == 80'
+DEVICE=rxe0 check "another driver" expect 'device="rxe0" messages=80' --qps 4 --op send,write,read --messages 20
 check "text report" text_report
 check seeds seeds
 check holding holding
