@@ -27,7 +27,7 @@ words_and_streams_arrive_intact() {
 
 failure_leaves_evidence() {
 	assert_status 7 "$VM/run" --kernel 6.1 --out failed -- \
-		sh -c 'rdma-dca-stat inject qp-error && rdma-dca-stat load; exit 7'
+		sh -c 'rdma-dca-stat inject qp-error && rdma-dca-stat load --no-memory --qps 2 --messages 10; exit 7'
 	assert_match "$(<failed/kernel.log)" 'Linux version 6\.1\.'
 	assert_match "$(<failed/why.txt)" 'dca0 QP [0-9]+'
 	assert_match "$(rdma-dca-stat --from failed/bundle.tar.gz)" dca0

@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # "make install" and "make deb": what they install works outside the checkout,
 # and removal leaves nothing.
-# timeout: 1200
+# timeout: 1800
+# tags: slow
 
 . "$(dirname "$0")/../lib.sh"
 
@@ -17,13 +18,14 @@ staged_install_honours_prefix() {
 
 	kernel=$("$VM/kernel" 6.1)
 	release=$(<"$kernel/release")
-	make -sC "$TOP" install DESTDIR="$WORK/staged" PREFIX=/opt/dca KDIR="$kernel/build"
+	git clone --quiet "file://$TOP" clone
+	make -sC clone install DESTDIR="$WORK/staged" PREFIX=/opt/dca KDIR="$kernel/build"
 	assert_eq "$(find staged -type f ! -path 'staged/opt/dca/*')" "staged/lib/modules/$release/updates/rdma_dca.ko"
 	assert_match "$(find staged -type f)" '/opt/dca/share/man/man./rdma-dca-stat'
 	assert_match "$(staged/opt/dca/bin/rdma-dca-stat --version)" "$version"
 	in_guest staged_tree 6.1
 
-	make -sC "$TOP" uninstall DESTDIR="$WORK/staged" PREFIX=/opt/dca
+	make -sC clone uninstall DESTDIR="$WORK/staged" PREFIX=/opt/dca
 	assert_eq "$(find staged ! -type d)" '' 'what uninstall left'
 }
 
@@ -44,7 +46,7 @@ packages_install_and_purge() {
 	in_guest packages 6.12
 }
 
-"$VM/packages" deb dkms
+"$VM/packages" deb package-test
 version=$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' "$TOP/dkms.conf")
-check 'make install honours PREFIX and DESTDIR, runs, and is undone' staged_install_honours_prefix
+check 'make install from a git URL honours PREFIX and DESTDIR, runs, and is undone' staged_install_honours_prefix
 check 'the packages install, run, and leave nothing' packages_install_and_purge

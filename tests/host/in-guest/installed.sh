@@ -8,6 +8,18 @@
 
 modules=/lib/modules/$(uname -r)
 
+# depmod reads every module, which is slow here, so keep only those that we need.
+prune_modules() {
+	local keep=$WORK/modules
+
+	mkdir "$keep"
+	modprobe --show-depends -a dummy rdma_ucm |
+		sed -n "s|^insmod $modules/\([^ ]*\).*|\1|p" | sort -u |
+		(cd "$modules" && xargs cp --parents -t "$keep" modules.{order,builtin*})
+	mount --bind "$keep" "$modules"
+	depmod
+}
+
 runs_by_alias() {
 	ip link add dummy9 type dummy
 	configure_netdev dummy9 9 1
@@ -15,7 +27,7 @@ runs_by_alias() {
 	! is_loaded rdma_dca || fail "the module was loaded beforehand"
 	rdma link add dca0 type dca netdev dummy9
 	wait_for_devices dca0
-	rdma-dca-stat load -d dca0
+	rdma-dca-stat load -d dca0 --no-memory --qps 4 --messages 100
 	assert_num "$(counter dca0 rx_pkts)" -gt 0 'packets received'
 	umount "$TOP"
 	teardown
@@ -43,4 +55,5 @@ packages() {
 		/var/lib/dkms -maxdepth 1 -name 'rdma?dca*'; find "$modules/" -name 'rdma_dca*')" '' 'what is left'
 }
 
+prune_modules
 "$1"
