@@ -3,7 +3,10 @@
 #include "commands/commands.h"
 #include "inject/module.h"
 #include "inject/report.h"
+#include "sources/dumps.h"
+#include "util/text.h"
 
+#include <algorithm>
 #include <cstdio>
 
 namespace dca {
@@ -11,6 +14,33 @@ namespace {
 
 using namespace inject;
 using namespace std::chrono_literals;
+
+/// The reasons for the failures that `processes` count, as far as there are snapshots of them.
+std::vector<QpFailure> read_failures(const Source &source, const std::vector<History> &processes)
+{
+    std::multimap<Pid, const History *> failed;
+    for (const History &process : processes) {
+        if (process.qp_errors != 0)
+            failed.emplace(process.pid, &process);
+    }
+    if (failed.empty())
+        return {};
+
+    std::vector<QpFailure> failures;
+    for (const Diagnosis &each : explain_failures(read_past(source, source.try_read({}).devices))) {
+        const auto [first, last] = failed.equal_range(each.pid());
+        // An earlier process may have had the same number.
+        const bool ours = std::any_of(first, last, [&](const auto &entry) {
+            return entry.second->device == each.device() &&
+                   entry.second->began_ns <= each.unix_ns();
+        });
+        if (ours && !each.requested())
+            failures.push_back({each.device(), each.pid(), each.qpn().value_or(0),
+                                each.rule != 0 ? Figure(each.rule) : std::nullopt,
+                                join(each.lines(), "\n")});
+    }
+    return failures;
+}
 
 class RunCommand final : public Command {
     void describe(Spec &spec) override
@@ -70,11 +100,6 @@ class RunCommand final : public Command {
                 return ExitStatus::failed;
         }
         return report.status();
-    }
-
-    static std::vector<QpFailure> read_failures(const Source &, const std::vector<History> &)
-    {
-        return {};
     }
 
     static std::unique_ptr<AtomicFile> create(const std::string &path)
