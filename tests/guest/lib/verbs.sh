@@ -18,7 +18,7 @@ PACKET_SUITES='BadPackets.*:Wire*'
 TRUST_SUITES='Slots.*:Scribbling.*:Confinement.*'
 ALLOCATION_SUITES='FailedAllocations.*'
 OTHER_SUITES="$DCA_SUITES:$USAGE_SUITES:$REMOVAL_SUITES:$PACKET_SUITES:$TRUST_SUITES"
-OTHER_SUITES+=":$ALLOCATION_SUITES"
+OTHER_SUITES+=":$ALLOCATION_SUITES:Injected*"
 
 # verbs_env REQUESTER RESPONDER FAMILY: chooses them for every later run.
 verbs_env() {

@@ -1,0 +1,83 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The run command, and mem --include-exited.
+# kernels: 6.12
+# shellcheck disable=SC2016
+
+. "$(dirname "$0")/../lib.sh"
+. "$TOP/tests/guest/lib/load.sh"
+. "$TOP/tests/guest/lib/run.sh"
+
+readonly LOAD=(rdma-dca-stat load --quiet --no-memory --qps 2 --messages 10)
+
+children_and_orphans_are_followed_and_strangers_are_not() {
+	mkfifo "$WORK/go" "$WORK/done"
+	{ cat "$WORK/go" && leaker exit && : >"$WORK/done"; } &
+	run 0 -- sh -c ': >"$0/go"; cat "$0/done"; leaker tidy; (sleep 0.3; setsid leaker exit) &' "$WORK"
+	assert_json "$REPORT" '[.processes[].leaked] == [0, 7] and (.children_left_running | not)'
+	assert_match "$OUTPUT" '^note leak: '
+}
+
+the_commands_own_failure_comes_first() {
+	run 9 --fail-on leak -- sh -c 'leaker exit; exit 9'
+	run 137 -- sh -c 'kill -KILL $$'
+	run 127 -- no-such-program
+	run 143 -- sh -c 'kill -TERM $PPID; exec sleep 60'
+	run 0 --wait 10ms -- sh -c 'sleep 60 >/dev/null 2>&1 &'
+	assert_json "$REPORT" .children_left_running
+}
+
+streams_stay_apart() {
+	assert_eq "$(echo in | rdma-dca-stat run -- sh -c 'cat; echo "$1"' - '[a,b] --json' 2>/dev/null)" \
+		$'in\n[a,b] --json'
+	assert_json "$(rdma-dca-stat run --json -- echo noise 2>/dev/null)" '.command == ["echo", "noise"]'
+	assert_status 3 bash -c 'exec 3> >(:); wait $!; rdma-dca-stat run -j --fail-on leak -- leaker exit >&3'
+}
+
+mistakes_are_refused_before_the_command_runs() {
+	assert_status 2 rdma-dca-stat run --fail-on leaks -- touch "$WORK/ran"
+	assert_status 1 rdma-dca-stat run --junit "$WORK/none/report.xml" -- touch "$WORK/ran"
+	assert_fails 'only root' as_nobody rdma-dca-stat run -- touch "$WORK/ran"
+	[[ ! -e $WORK/ran ]] || fail "the command ran"
+}
+
+qp_failures_come_with_reasons() {
+	run 0 --fail-on qp-error -- "${LOAD[@]}" --flush 1
+	assert_json "$REPORT" '.processes[0].peak_bytes >= 4096'
+
+	rdma-dca-stat inject remote-access
+	run 3 --fail-on qp-error,unfired-rule --junit "$WORK/report.xml" -- sh -c '"$@" --op write || true' - "${LOAD[@]}"
+	assert_json "$REPORT" '.rules[0].fired == 1 and .processes[0].qp_errors == 2
+		and [.qp_failures[].rule] == [.rules[0].id, .rules[0].id]'
+	assert_match "$OUTPUT" '^FAIL qp-error: dca0 QP [0-9]+, rdma-dca-stat .*RDMA WRITE'
+	assert_match "$(<"$WORK/report.xml")" '<testsuite .* tests="3" failures="1"'
+}
+
+a_rule_that_never_fires_is_a_finding() {
+	rdma-dca-stat inject drop --comm somebody-else
+	run 3 --fail-on unfired-rule -- leaker tidy
+	assert_json "$REPORT" '[.findings[].kind] == ["unfired-rule"]'
+	rdma-dca-stat inject clear
+}
+
+mem_remembers() {
+	local listed
+
+	hold_load dca0 --no-memory --qps 2 --messages 1
+	listed=$(rdma-dca-stat mem --include-exited --json)
+	release_load
+	assert_json "$listed" ".processes[] | select(.pid == $HOLDER)
+		| .state == \"running\" and .held_bytes > 0 and .peak_pinned_bytes > 0"
+	assert_json "$listed" '[.processes[] | select(.command == "leaker")][0]
+		| .state == "exited" and .held_bytes == null and .peak_pinned_bytes == 1048576'
+	assert_no_match "$(rdma-dca-stat mem)" leaker
+}
+
+topology_local
+check "children and orphans are followed" children_and_orphans_are_followed_and_strangers_are_not
+check "the command's own failure comes first" the_commands_own_failure_comes_first
+check "streams stay apart" streams_stay_apart
+check "mistakes are refused before the command runs" mistakes_are_refused_before_the_command_runs
+check "QP failures come with reasons" qp_failures_come_with_reasons
+check "a rule that never fires is a finding" a_rule_that_never_fires_is_a_finding
+check "mem remembers" mem_remembers
