@@ -15,26 +15,12 @@ namespace {
 
 constexpr uint64_t bad_lines_shown = 10;
 
-constexpr std::array known_events{"dca_sq_flush_cqe",
-                                  "dca_rq_flush_cqe",
-                                  "hns_sq_flush_cqe",
-                                  "hns_rq_flush_cqe",
-                                  "dca_attach",
-                                  "dca_detach",
-                                  "dca_pool_grow",
-                                  "dca_pool_shrink",
-                                  "dca_pool_overflow",
-                                  "dca_qp_state",
-                                  "dca_sq_wqe",
-                                  "dca_rq_wqe",
-                                  "dca_srq_wqe",
-                                  "dca_cqe",
-                                  "dca_retransmit",
-                                  "dca_nak",
-                                  "dca_drop",
-                                  "dca_async_event",
-                                  "dca_inject",
-                                  "dca_mr"};
+constexpr std::array known_events{
+    "dca_sq_flush_cqe",  "dca_rq_flush_cqe", "hns_sq_flush_cqe", "hns_rq_flush_cqe",
+    "dca_attach",        "dca_detach",       "dca_pool_grow",    "dca_pool_shrink",
+    "dca_pool_overflow", "dca_qp_state",     "dca_sq_wqe",       "dca_rq_wqe",
+    "dca_srq_wqe",       "dca_cqe",          "dca_retransmit",   "dca_nak",
+    "dca_drop",          "dca_async_event",  "dca_inject",       "dca_mr"};
 
 /// A stop signal came while a saved trace was being read.
 struct Interrupted : std::exception {};

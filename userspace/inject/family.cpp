@@ -76,6 +76,7 @@ private:
 int spawn(Launch launch, const sigset_t &mask, pid_t &pid)
 {
     std::vector<char *> arguments;
+    arguments.reserve(launch.command.size() + 1);
     for (std::string &word : launch.command)
         arguments.push_back(word.data());
     arguments.push_back(nullptr);
