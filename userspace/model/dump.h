@@ -61,8 +61,6 @@ private:
 struct Reference {
     std::string type;
     uint32_t index = 0;
-
-    auto operator<=>(const Reference &) const = default;
 };
 
 struct Record {

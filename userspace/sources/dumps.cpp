@@ -167,7 +167,7 @@ Reply Dumper::menu()
 std::vector<Reply> Dumper::follow(const Key &key)
 {
     std::vector<Reply> replies{ask(key)};
-    std::set<dump::Reference> seen{{replies.front().key.type, key.index1}};
+    std::set<std::pair<std::string, uint32_t>> seen{{replies.front().key.type, key.index1}};
 
     for (size_t i = 0; i < replies.size(); i++) {
         std::vector<dump::Reference> references;
@@ -175,7 +175,7 @@ std::vector<Reply> Dumper::follow(const Key &key)
             references.insert(references.end(), record.references.begin(), record.references.end());
 
         for (const dump::Reference &reference : references) {
-            if (!seen.insert(reference).second)
+            if (!seen.emplace(reference.type, reference.index).second)
                 continue;
             // It may have been destroyed meanwhile, or not have been saved.
             if (Reply reply = ask({reference.type, reference.index}); reply.errors.empty())
