@@ -18,5 +18,6 @@ add_fuzzer(debugfs SOURCES debugfs.cpp LIBRARIES dca_views SEEDS "${samples}/deb
 add_fuzzer(trace SOURCES trace.cpp LIBRARIES dca_views SEEDS "${samples}/traces")
 add_fuzzer(bundle SOURCES bundle.cpp LIBRARIES dca_views SEEDS "${samples}/bundles")
 add_fuzzer(records SOURCES records.cpp LIBRARIES dca_views SEEDS "${samples}/debugfs/rdma_dca_test")
+add_fuzzer(dump SOURCES dump.cpp LIBRARIES dca_views SEEDS "${samples}/dumps")
 add_fuzzer(header SOURCES header.cpp LIBRARIES kmod_logic)
 add_fuzzer(codec SOURCES codec.cpp LIBRARIES kmod_logic)
