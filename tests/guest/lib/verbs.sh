@@ -17,8 +17,11 @@ REMOVAL_SUITES='PortEvents.*:Of/HotRemoval.*'
 PACKET_SUITES='BadPackets.*:Wire*'
 TRUST_SUITES='Slots.*:Scribbling.*:Confinement.*'
 ALLOCATION_SUITES='FailedAllocations.*'
+WHY_SUITES='Why.*:Stuck.*'
+DUMP_SUITES='Dumps.*:Snapshots.*'
+DUMP_CHURN_SUITES='DumpChurn.*'
 OTHER_SUITES="$DCA_SUITES:$USAGE_SUITES:$REMOVAL_SUITES:$PACKET_SUITES:$TRUST_SUITES"
-OTHER_SUITES+=":$ALLOCATION_SUITES:Injected*"
+OTHER_SUITES+=":$ALLOCATION_SUITES:$WHY_SUITES:$DUMP_SUITES:$DUMP_CHURN_SUITES:Injected*"
 
 # verbs_env REQUESTER RESPONDER FAMILY: chooses them for every later run.
 verbs_env() {

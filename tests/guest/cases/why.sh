@@ -1,0 +1,26 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# why and stuck name each cause, on one device and across a wire between two.
+# kernels: 6.12
+# timeout: 240
+# shellcheck source=tests/guest/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/guest/lib/verbs.sh
+. "$TOP/tests/guest/lib/verbs.sh"
+
+bundle_gives_the_same_answer() {
+	local causes='[.failures[] | [.device, .qpn, .cause, .summary, .details]]'
+
+	rdma-dca-stat bundle "$WORK/bundle.tar.gz" >/dev/null
+	rdma-dca-stat why -j -n 99 | jq "$causes" >"$WORK/live"
+	teardown
+	assert_eq "$(rdma-dca-stat --from "$WORK/bundle.tar.gz" why -j -n 99 | jq "$causes")" "$(<"$WORK/live")"
+	assert_match "$(<"$WORK/live")" '"no_such_qp"'
+	assert_match "$(rdma-dca-stat --from "$WORK/bundle.tar.gz" stuck)" '^Nothing has waited'
+	assert_match "$(rdma-dca-stat --from "$WORK/bundle.tar.gz" dump FULL_QPC 1)" 'type +GSI'
+}
+
+topology_veth dca0 dca1
+verbs_suites dca0 dca0 4 "$WHY_SUITES"
+verbs_suites dca0 dca1 4 "$WHY_SUITES"
+check "a bundle gives the same answer with no module" bundle_gives_the_same_answer
