@@ -8,11 +8,6 @@
 
 namespace dca {
 
-struct SavedJson::Document {
-    std::string name;
-    nlohmann::json root;
-};
-
 namespace {
 
 /// A tree costs some 100 bytes for each '[', so bound the nesting before one is built.
@@ -42,25 +37,23 @@ SavedJson::SavedJson(std::string_view text, std::string name)
     if (is_too_deep(text))
         throw Error(fmt::format("{} is nested too deeply", name));
 
-    auto document = std::make_shared<Document>();
-    document->name = std::move(name);
     try {
-        document->root = nlohmann::json::parse(text);
+        root_ = std::make_shared<nlohmann::json>(nlohmann::json::parse(text));
     } catch (const nlohmann::json::exception &error) {
-        throw Error(fmt::format("{} is not valid JSON: {:.200}", document->name, error.what()));
+        throw Error(fmt::format("{} is not valid JSON: {:.200}", name, error.what()));
     }
-    value_ = &document->root;
-    document_ = std::move(document);
+    name_ = std::make_shared<std::string>(std::move(name));
+    value_ = root_.get();
 }
 
 SavedJson::SavedJson(const SavedJson &parent, const nlohmann::json &value, const char *key)
-    : document_(parent.document_), value_(&value), key_(key)
+    : root_(parent.root_), name_(parent.name_), value_(&value), key_(key)
 {
 }
 
 void SavedJson::fail(const char *key, std::string_view fault) const
 {
-    throw Error(fmt::format("{}: '{}' is {}", document_->name, key, fault));
+    throw Error(fmt::format("{}: '{}' is {}", *name_, key, fault));
 }
 
 bool SavedJson::is_string() const

@@ -36,12 +36,11 @@ public:
     [[nodiscard]] Figure figure(const char *key) const;
 
 private:
-    struct Document;
-
     SavedJson(const SavedJson &parent, const nlohmann::json &value, const char *key);
     [[noreturn]] void fail(const char *key, std::string_view fault) const;
 
-    std::shared_ptr<const Document> document_;
+    std::shared_ptr<const nlohmann::json> root_;
+    std::shared_ptr<const std::string> name_;
     const nlohmann::json *value_;
     const char *key_ = "the document";
 };
