@@ -80,12 +80,22 @@ void capture_parameters(Files &files)
     }
 }
 
+/// A topic must start a word: "broadcast" and "processor" each hide one.
+bool is_about_rdma(std::string_view line)
+{
+    std::string words = ' ' + lower(line);
+    std::replace_if(
+        words.begin(), words.end(), [](char c) { return c < 'a' || c > 'z'; }, ' ');
+    constexpr std::array topics{" rdma", " dca", " rxe", " infiniband", " roce", " ib ", " cxgb"};
+    return std::any_of(topics.begin(), topics.end(),
+                       [&](const char *topic) { return words.find(topic) != std::string::npos; });
+}
+
 /// Only the lines about RDMA: the rest of the log is none of a bug report's business.
 void capture_kernel_log(Files &files, std::vector<Gap> &gaps)
 {
     constexpr int read_all_action = 3;
     constexpr int buffer_size_action = 10;
-    constexpr std::array topics{"rdma", "dca", "rxe", "infiniband", "roce", " ib_"};
 
     std::string log(static_cast<size_t>(std::max(klogctl(buffer_size_action, nullptr, 0), 0)),
                     '\0');
@@ -96,9 +106,7 @@ void capture_kernel_log(Files &files, std::vector<Gap> &gaps)
 
     std::string &kept = files[bundle_paths::kernel_log];
     for (const std::string_view line : split(log, '\n')) {
-        const std::string text = lower(line);
-        if (std::any_of(topics.begin(), topics.end(),
-                        [&](const char *topic) { return text.find(topic) != std::string::npos; }))
+        if (is_about_rdma(line))
             kept.append(line).append(1, '\n');
     }
 }

@@ -46,6 +46,22 @@ TEST_F(Bundle, ReadsBackAsItsSourceDid)
     EXPECT_TRUE(fails(run_tool({"trace", "--from", path("b")}), 1, "has no trace"));
 }
 
+/// The sample was made in a guest. It must stay readable by every later tool.
+TEST_F(Bundle, Version1IsStillRead)
+{
+    const auto read_back = [this](const char *command) {
+        return run_tool({command, "--from", path("bundles/version-1.tar.gz")}).out;
+    };
+    EXPECT_TRUE(contains(read_back("summary"), "256.2 kB held for 312.0 kB of rings"));
+    EXPECT_TRUE(contains(read_back("qp"),
+                         "719     221  heartbeat  RC    RTS    attached        88        12"));
+    EXPECT_TRUE(contains(read_back("counters"), " 60117876\n"));
+    EXPECT_TRUE(contains(read_back("doctor"), "dca0: port 1 is active on dummy-dca0"));
+    EXPECT_TRUE(contains(read_back("trace"), "dca_sq_wqe: dev=dca0 owner=221"));
+    EXPECT_TRUE(contains(read_back("why"), "wr_id 63 was refused by QP 718"));
+    EXPECT_TRUE(contains(read_back("top"), "dca0 QP 717, client: RDMA WRITE"));
+}
+
 TEST_F(Bundle, KeepsAFileThatTheToolCannotParse)
 {
     write(dca0 + "dca/pool", "nonsense\n");
