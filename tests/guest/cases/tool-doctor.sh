@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Provokes each fault that rdma-dca-stat doctor looks for.
+# timeout: 240
 # kernels: 6.12
 
 # shellcheck source=tests/guest/lib.sh
@@ -10,8 +11,8 @@
 
 # finds CHECK REGEX [LAUNCHER...]: doctor has that fault, with a mend, and no other.
 finds() {
-	assert_status 3 "${@:3}" rdma-dca-stat doctor --json
-	assert_eq "$(jq -r '[.checks[] | select(.verdict == "fault" and .mend != "") | .check] | unique[]' <<<"$OUTPUT")" \
+	assert_status 3 "${@:3}" rdma-dca-stat doctor
+	assert_eq "$(awk '/^fault / { check = $2; getline; print /^ / ? check : "no mend" }' <<<"$OUTPUT" | uniq)" \
 		"$1" "the fault in $OUTPUT"
 	assert_match "$OUTPUT" "$2"
 }
@@ -63,7 +64,7 @@ process_at_its_limits() {
 gid_without_address() {
 	local address
 
-	address=$(ip -j address show dummy-dca0 scope link | jq -r '.[0].addr_info[].local // empty')
+	address=$(ip -brief address show dummy-dca0 scope link | grep -oE 'fe80:[0-9a-f:]+')
 	ip address del "$address/64" dev dummy-dca0
 	finds gid "GID 0 is $address, and dummy-dca0 has no such address"
 	ip address add "$address/64" dev dummy-dca0 nodad
@@ -93,7 +94,7 @@ firewall() {
 	nft 'add rule inet t input iif lo accept; add rule inet t input tcp dport 22 accept'
 	finds firewall 'the policy of chain inet t input drops'
 	# The mend is a command that works.
-	jq -r 'first(.checks[] | select(.verdict == "fault")).mend' <<<"$OUTPUT" | cut -d"'" -f2 | sh -e
+	sh -ec "$(sed -n "s/.*Allow it: '\(.*\)'.$/\1/p" <<<"$OUTPUT" | uniq)"
 	is_healthy
 	nft flush ruleset
 }

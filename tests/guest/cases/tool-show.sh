@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # rdma-dca-stat's reading commands, checked against the kernel's own files.
+# timeout: 240
 # kernels: 6.12
 
 # shellcheck source=tests/guest/lib.sh
@@ -10,6 +11,14 @@
 
 json() {
 	rdma-dca-stat --json "$@"
+}
+
+# Under emulation jq takes a second to start, so a single value is matched as text.
+json_has() {
+	local output
+
+	output=$(json "${@:2}")
+	assert_match "$output" "$1"
 }
 
 no_module() {
@@ -50,51 +59,45 @@ summary() {
 	assert_match "$OUTPUT" '^dca0: rdma_dca, port 1 ACTIVE on dummy-dca0$'
 	assert_match "$OUTPUT" '^rxe0: rdma_rxe, port 1 ACTIVE on dummy-rxe0$'
 	assert_match "$OUTPUT" 'held for .* of rings, .* saved'
-	assert_json "$(json -d dca0 -p "$HOLDER")" '.devices[0] |
-		.qps == 16 and .qps_by_state.detached == 16 and .saved_bytes == .rings_bytes - .held_bytes'
+	json_has '"qps":16,"qps_by_state":\{"attached":0,"detached":16,"stable":0\}' -d dca0 -p "$HOLDER"
 }
 
 tables_agree_with_debugfs() {
 	local size
 
 	size=$(awk -v pid="$HOLDER" '$3 == pid { sum += $2 } END { print sum }' "$DEBUGFS/dca0/dca/qp")
-	assert_json "$(json pool -p "$HOLDER")" \
-		".pools | length == 1 and .[0].total_bytes == $(pool_figure dca0 "$HOLDER" Total) * 1024"
+	json_has "\"total_bytes\":$(($(pool_figure dca0 "$HOLDER" Total) * 1024))," pool -p "$HOLDER"
 	assert_json "$(json qp -p "$HOLDER")" ".qps | (map(.size_bytes) | add) == $size * 1024 and
 		all(.type == \"RC\" and .verbs_state == \"RTS\" and .held_bytes == 0 and .peer_qpn > 1)"
-	assert_json "$(json mem -p "$HOLDER")" ".processes[0] | .command == \"rdma-dca-stat\" and
-		.rings_bytes == $size * 1024 and .peak_bytes > 0 and .packed_bytes > 0"
+	json_has "\"rings_bytes\":$((size * 1024)),.*\"peak_bytes\":[1-9].*\"packed_bytes\":[1-9]" mem -p "$HOLDER"
 }
 
 counters() {
 	local qpn
 
-	assert_json "$(json counters -d dca0)" \
-		".counters[] | select(.name == \"tx_bytes\") | .value == $(counter dca0 tx_bytes) and .value > 0"
+	json_has "\"name\":\"tx_bytes\",\"value\":$(counter dca0 tx_bytes)\}" counters -d dca0
 	assert_json "$(json counters -p "$HOLDER")" '.qps | map(.send_wrs) | add == 64'
-	qpn=$(json qp -p "$HOLDER" -n 1 | jq '.qps[0].qpn')
-	assert_json "$(json counters -d dca0 --qp "$qpn")" ".qps | length == 1 and .[0].tx_pkts > 0"
+	qpn=$(awk -v pid="$HOLDER" '$3 == pid { print $1; exit }' "$DEBUGFS/dca0/dca/qp")
+	json_has "^\{\"qps\":\[\{[^{]*\"qpn\":$qpn,[^{]*\"tx_pkts\":[1-9][^{]*$" counters -d dca0 --qp "$qpn"
 }
 
 stats_and_reset() {
-	local row='.stats[] | select(.object == "QID")'
+	local current max
 
 	load dca0 --no-memory --qps 8 --busy 0 -t 0.01 >/dev/null
-	assert_json "$(json stats -d dca0)" "$row | .max >= .current + 8"
-	assert_json "$(json stats -d dca0 --reset)" "$row | .max == .current and .current > 16"
+	read -r _ _ _ current max _ < <(rdma-dca-stat stats -d dca0 --object QID | tail -n 1)
+	assert_num "$max" -ge $((current + 8)) 'the most QIDs'
+	json_has "\"object\":\"QID\",\"total\":[0-9]+,\"current\":$current,\"max\":$current," stats -d dca0 --reset
 }
 
 other_driver() {
-	local dca_holder=$HOLDER
-
 	hold_load rxe0 --no-memory --qps 2 --messages 1
 	assert_json "$(json qp -p "$HOLDER")" '.qps | length == 2 and
 		all(.device == "rxe0" and .verbs_state == "RTS" and .size_bytes == null)'
-	assert_json "$(json stats -d rxe0)" '.stats[] | select(.object == "qp") | .current == 3'
-	assert_json "$(json counters -d rxe0)" '.counters[] | select(.name == "sent_pkts") | .value > 0'
+	json_has '"object":"qp","total":null,"current":3,' stats -d rxe0
+	json_has '"name":"sent_pkts","value":[1-9]' counters -d rxe0
 	assert_fails 'no DCA pools for rxe0' rdma-dca-stat pool -d rxe0
 	release_load
-	HOLDER=$dca_holder
 }
 
 odd_process_name() {
@@ -119,13 +122,17 @@ metrics() {
 bundle() {
 	local command
 
+	echo 'dca0: a line to keep' >/dev/kmsg
+	echo 'a broadcast to each processor' >/dev/kmsg
 	rdma-dca-stat bundle --trace 0.1 "$WORK/b.tar.gz"
 	for command in qp pool mem stats counters 'counters --qp all'; do
 		# shellcheck disable=SC2086
 		assert_eq "$(json $command --from "$WORK/b.tar.gz")" "$(json $command)" "$command"
 	done
-	assert_json "$(json doctor --from "$WORK/b.tar.gz" || true)" '.checks | any(.check == "gid")'
-	assert_json "$(json trace --summary --from "$WORK/b.tar.gz")" '.lost_events == 0'
+	assert_match "$(json doctor --from "$WORK/b.tar.gz" || true)" '"check":"gid","device":"dca0","verdict":"ok"'
+	json_has '"lost_events":0,' trace --summary --from "$WORK/b.tar.gz"
+	assert_match "$(tar -xOf "$WORK/b.tar.gz" kernel.log)" 'dca0: a line to keep'
+	assert_no_match "$(tar -xOf "$WORK/b.tar.gz" kernel.log)" broadcast
 	assert_eq "$(tar -xOf "$WORK/b.tar.gz" parameters/dca_idle_ms)" 100
 }
 
@@ -139,7 +146,7 @@ processes_come_and_go() {
 	kill "$watcher"
 	wait "$watcher"
 	assert_eq "$(<"$WORK/complaints")" '' 'standard error'
-	assert_json "$(tail -n 1 "$WORK/samples")" '.processes | length > 0'
+	assert_match "$(tail -n 1 "$WORK/samples")" "\"processes\":.*\"pid\":$HOLDER,"
 }
 
 check 'no module' no_module
