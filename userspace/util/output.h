@@ -17,7 +17,8 @@ class OutputClosed : public std::exception {};
 void write_out(std::string_view text);
 void flush_out();
 
-template <typename... Args> void print(fmt::format_string<Args...> format, Args &&...args)
+template <typename... Args>
+void print(fmt::format_string<Args...> format, Args &&...args)
 {
     write_out(fmt::format(format, std::forward<Args>(args)...));
 }
