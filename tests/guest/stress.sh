@@ -177,12 +177,17 @@ act() {
 	done
 }
 
+has_verified_more_than() {
+	(($(wc -l <"$WORK/verified") > $1))
+}
+
 # round NUMBER SECONDS
 round() {
-	local actor actor_seed actors=() disaster=${DISASTERS[(seed + $1) % ${#DISASTERS[@]}]} status=0
+	local actor actor_seed before actors=() disaster=${DISASTERS[(seed + $1) % ${#DISASTERS[@]}]} status=0
 
+	before=$(wc -l <"$WORK/verified")
 	RANDOM=$((seed * 100003 + $1))
-	echo "round $1 at $SECONDS s: $disaster after $2 s"
+	echo "round $1 at $SECONDS s: $disaster after $2 s or more"
 	rm -f "$WORK/struck"
 	defer sysctl -q "vm.min_free_kbytes=$min_free"
 	topology_veth
@@ -193,6 +198,8 @@ round() {
 		actors+=($!)
 	done
 	sleep "$2"
+	# However slow the guest is, no round is without verified traffic.
+	wait_until 120 has_verified_more_than "$before"
 	: >"$WORK/struck"
 	"$disaster"
 	for actor in "${actors[@]}"; do
