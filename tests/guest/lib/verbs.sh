@@ -12,7 +12,7 @@ INTEROP_SUITES="$RELIABLE_SUITES:Uc/*:Posting.*:Unreliable.*:Datagrams.*:Notific
 INTEROP_SUITES+=':SharedReceives.*:Windows.*:Builders.*'
 
 DCA_SUITES='Attachment.*:Packing.*:Pools.*:Mapping*'
-USAGE_SUITES='Stats/*:Counters.*:Listings.*'
+USAGE_SUITES='Stats/*:PackedUsage.*:Counters.*:Listings.*'
 REMOVAL_SUITES='PortEvents.*:Of/HotRemoval.*'
 PACKET_SUITES='BadPackets.*:Wire*'
 TRUST_SUITES='Slots.*:Scribbling.*:Confinement.*'

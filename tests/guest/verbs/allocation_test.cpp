@@ -187,6 +187,7 @@ TEST_F(FailedAllocations, Packing)
             EXPECT_TRUE(same_bytes(ring, expected));
             EXPECT_TRUE(ends.b.performs({}));
             EXPECT_TRUE(ends.a.completes(mark));
+            sleep_for(kMoment);
         });
 }
 

@@ -191,6 +191,20 @@ Object one_page(const Node &node)
     return std::make_shared<verbs::Region>(node.pd.get(), kPage);
 }
 
+// Each joins a group of its own.
+Object group_member(const Node &node)
+{
+    auto end = std::make_shared<Endpoint>(node, Shape{.type = IBV_QPT_UD});
+    const ibv_gid group{.raw = {0xff, 0x0e, static_cast<uint8_t>(end->qpn())}};
+    verbs::check(ibv_attach_mcast(end->qp.get(), &group, 0), "cannot join a group");
+    return {end.get(), [end, group](void *) { ibv_detach_mcast(end->qp.get(), &group, 0); }};
+}
+
+Object small_cq(const Node &node)
+{
+    return verbs::create_cq(node.context.get(), 4);
+}
+
 const std::array kResources{
     Resource{"PDID", "max_pd", 3,
              [](const Node &node) -> Object { return verbs::alloc_pd(node.context.get()); }},
@@ -201,12 +215,37 @@ const std::array kResources{
     Resource{"PBLMEM", "max_pbl_size", 3 * sizeof(void *), one_page},
     Resource{"RQTMEM", "max_rq_size", 3 * kPage, busy_qp},
     Resource{"OCQPMEM", "max_sq_size", 3 * kPage, busy_qp},
+    Resource{"QP", "max_qp", 3, busy_qp},
+    Resource{"CQ", "max_cq", 3, small_cq},
+    Resource{"MCG", "max_mcg", 3, group_member},
+    Resource{"CQMEM", "max_cq_size", 3 * kPage, small_cq},
+    Resource{"PINMEM", "max_pin_size", 3 * kPage, one_page},
     Resource{"AH", "max_ah", 3, [](const Node &node) -> Object {
                  return verbs::create_ah(node.pd.get(),
                                          verbs::path_between(node.address, node.address));
              }}};
 
 INSTANTIATE_TEST_SUITE_P(Stats, UsageRow, testing::ValuesIn(kResources), ByName());
+
+using PackedUsage = VerbsTest;
+
+TEST_F(PackedUsage, AtItsLimitLeavesPagesAttached)
+{
+    const Reports reports(requester.name);
+    write_file(reports.path("stats_reset"), "1");
+    const Setting idle = parameter("dca_idle_ms", 1);
+    const auto [a, b] = pair();
+    {
+        const Setting limit = parameter("max_pack_size", 1);
+        a.receive(1);
+        EXPECT_TRUE(eventually([&] { return reports.stats().at("PACKMEM").fail > 0; }));
+        EXPECT_NE(reports.qp_state(a.qpn()), "detached");
+    }
+    EXPECT_TRUE(reports.detaches(a.qpn()));
+    EXPECT_GT(reports.stats().at("PACKMEM").current, 0U);
+    EXPECT_TRUE(b.performs({}));
+    EXPECT_TRUE(a.completes(1));
+}
 
 } // namespace
 } // namespace dca::test

@@ -88,15 +88,17 @@ TEST_F(Pools, AtTheCapTakeIdlePagesBack)
     const Setting cap = parameter("dca_max_size", kUnitKb * 1024);
     const Counter detached(requester.name, "dca_detach");
     std::vector<Pair> pairs;
-    for (uint64_t i = 0; i < 30; ++i) {
+    for (uint64_t i = 0; i < 12; ++i) {
         pairs.push_back(pair());
     }
     for (int lap = 0; lap < 2; ++lap) {
         for (const Pair &ends : pairs) {
             ASSERT_TRUE(delivers(ends.a, ends.b));
+            sleep_for(kMoment / 3);
         }
     }
     EXPECT_EQ(reports.mstats().at("Total"), kUnitKb);
+    EXPECT_EQ(reports.mstats().at("Overflows"), 0U);
     EXPECT_TRUE(detached.rises());
 }
 

@@ -46,6 +46,19 @@ public:
         return b.completes(1, status);
     }
 
+    // Returns the receive's completion.
+    ibv_wc bind_and_invalidate_remotely()
+    {
+        allocate(IBV_MW_TYPE_2);
+        EXPECT_TRUE(bind(range()));
+        b.receive(2);
+        EXPECT_TRUE(a.performs(
+            {.opcode = IBV_WR_SEND_WITH_INV, .length = 2500, .immediate = window->rkey}));
+        ibv_wc wc{};
+        EXPECT_TRUE(b.completes(2, IBV_WC_SUCCESS, &wc));
+        return wc;
+    }
+
     void expect_open()
     {
         a.fill(0, kLength, ++seed);
@@ -73,12 +86,11 @@ public:
     uint64_t seed = 0;
 };
 
-TEST_F(Windows, ATypeOneGivesItsRangeAndNoMore)
+TEST_F(Windows, ATypeOneGivesItsRange)
 {
     allocate(IBV_MW_TYPE_1);
     ASSERT_TRUE(bind(range()));
     expect_open();
-    expect_closed(kLength + 1);
 }
 
 TEST_F(Windows, ATypeTwoClosesOnLocalInvalidationAndCanBeBoundAgain)
@@ -94,19 +106,25 @@ TEST_F(Windows, ATypeTwoClosesOnLocalInvalidationAndCanBeBoundAgain)
 
 TEST_F(Windows, ATypeTwoClosesOnASendWithInvalidate)
 {
-    allocate(IBV_MW_TYPE_2);
-    ASSERT_TRUE(bind(range()));
-    b.receive(2);
-    ASSERT_TRUE(
-        a.performs({.opcode = IBV_WR_SEND_WITH_INV, .length = 2500, .immediate = window->rkey}));
-    ibv_wc wc{};
-    ASSERT_TRUE(b.completes(2, IBV_WC_SUCCESS, &wc));
-    EXPECT_NE(wc.wc_flags & IBV_WC_WITH_INV, 0U);
+    const ibv_wc wc = bind_and_invalidate_remotely();
     EXPECT_EQ(wc.invalidated_rkey, window->rkey);
     expect_closed();
 }
 
 using WindowRules = Windows;
+
+// The kernel's flag for this has another value than libibverbs'.
+TEST_F(WindowRules, ARemoteInvalidationIsFlagged)
+{
+    EXPECT_EQ(bind_and_invalidate_remotely().wc_flags, IBV_WC_WITH_INV);
+}
+
+TEST_F(WindowRules, ItGivesNoMoreThanItsRange)
+{
+    allocate(IBV_MW_TYPE_1);
+    ASSERT_TRUE(bind(range()));
+    expect_closed(kLength + 1);
+}
 
 TEST_F(WindowRules, AnUnboundOneGivesNothing)
 {

@@ -2,6 +2,7 @@
 #include "support/peer.h"
 
 #include <arpa/inet.h>
+#include <netinet/ip.h>
 #include <netinet/udp.h>
 
 #include <cstring>
@@ -112,20 +113,25 @@ void Peer::adopt(Endpoint &end, verbs::Connection link)
     partner_ = end.qpn();
 }
 
-Bytes Peer::ip_header(const Bytes &source, size_t length, const Damage &damage) const
+Bytes Peer::ip_header(const Bytes &source, size_t length, std::optional<Fragment> fragment) const
 {
+    // The kernel adds the IPv4 checksum, and would choose the ID if it were zero.
+    constexpr uint16_t kId = 0x1234;
+    constexpr uint8_t kHops = 64;
     const Bytes addresses = source + address_bytes(device_, ipv4_);
     if (ipv4_) {
-        // The kernel adds the checksum, and would choose the ID if it were zero.
-        return Bytes{0x45, 0} + field(20 + length, 2) + field(0x1234, 2) +
-               field(damage.fragment ? 0x2000 : 0x4000, 2) + Bytes{64, IPPROTO_UDP, 0, 0} +
-               addresses;
+        const size_t place =
+            !fragment ? IP_DF : fragment->offset / 8 | (fragment->more ? IP_MF : 0);
+        return Bytes{0x45, 0} + field(sizeof(iphdr) + length, 2) + field(kId, 2) + field(place, 2) +
+               Bytes{kHops, IPPROTO_UDP, 0, 0} + addresses;
     }
-    if (damage.fragment) {
-        return field(0x60000000, 4) + field(8 + length, 2) + Bytes{IPPROTO_FRAGMENT, 64} +
-               addresses + Bytes{IPPROTO_UDP, 0, 0, 1} + field(0x1234, 4);
+    const Bytes version{0x60, 0, 0, 0};
+    if (!fragment) {
+        return version + field(length, 2) + Bytes{IPPROTO_UDP, kHops} + addresses;
     }
-    return field(0x60000000, 4) + field(length, 2) + Bytes{IPPROTO_UDP, 64} + addresses;
+    return version + field(8 + length, 2) + Bytes{IPPROTO_FRAGMENT, kHops} + addresses +
+           Bytes{IPPROTO_UDP, 0} + field(fragment->offset | (fragment->more ? 1 : 0), 2) +
+           field(kId, 4);
 }
 
 void Peer::send(const Packet &packet, const Damage &damage) const
@@ -140,23 +146,28 @@ void Peer::send(const Packet &packet, const Damage &damage) const
     Bytes source = address_bytes(own_, ipv4_);
     source.back() += damage.other_source ? 8 : 0;
     const size_t length = kUdpBytes + transport.size() + (damage.no_icrc ? 0 : kIcrcBytes);
-    const Bytes ip = ip_header(source, length, damage);
+    const Bytes ip = ip_header(source, length);
     const Bytes udp =
         field(0xc123, 2) + field(kRocePort, 2) + field(length + damage.udp_length_error, 2);
     if (!damage.no_icrc) {
         transport = transport + icrc(ip, udp + Bytes(2), transport);
         transport.back() ^= damage.wrong_icrc ? 1U : 0U;
     }
-    const uint16_t checksum =
+    uint16_t checksum =
         internet_checksum(source + address_bytes(device_, ipv4_) + field(IPPROTO_UDP, 2) +
                           field(length, 2) + udp + transport);
-    const uint16_t wrong = checksum == 1 ? 2 : 1;
-    transmit(ip + udp +
-             field(damage.zero_checksum    ? 0
-                   : damage.wrong_checksum ? wrong
-                                           : checksum,
-                   2) +
-             transport);
+    if (damage.wrong_checksum) {
+        checksum = checksum == 1 ? 2 : 1;
+    }
+    const Bytes datagram = udp + field(damage.zero_checksum ? 0 : checksum, 2) + transport;
+    if (!damage.fragmented) {
+        transmit(ip + datagram);
+        return;
+    }
+    constexpr size_t kHead = 48;
+    const auto cut = datagram.begin() + kHead;
+    transmit(ip_header(source, kHead, {{0, true}}) + Bytes(datagram.begin(), cut));
+    transmit(ip_header(source, length - kHead, {{kHead, false}}) + Bytes(cut, datagram.end()));
 }
 
 void Peer::transmit(const Bytes &datagram) const

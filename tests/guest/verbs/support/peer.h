@@ -73,7 +73,7 @@ struct Damage {
     bool wrong_checksum = false;
     bool zero_checksum = false;
     int udp_length_error = 0;
-    bool fragment = false;
+    bool fragmented = false;
     bool other_source = false;
 };
 
@@ -92,7 +92,13 @@ public:
     [[nodiscard]] Packet next() const;
 
 private:
-    [[nodiscard]] Bytes ip_header(const Bytes &source, size_t length, const Damage &damage) const;
+    struct Fragment {
+        size_t offset;
+        bool more;
+    };
+
+    [[nodiscard]] Bytes ip_header(const Bytes &source, size_t length,
+                                  std::optional<Fragment> fragment = {}) const;
     void transmit(const Bytes &datagram) const;
 
     bool ipv4_;

@@ -1,58 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-// The device against a peer that sends packets one by one: bad ones, and good ones in bad order.
+// What the device does with bad packets, and with good requests in a bad order.
 #include <random>
 
-#include "support/peer.h"
 #include "support/reports.h"
+#include "support/wire.h"
 
 namespace dca::test {
 namespace {
-
-constexpr uint32_t kMtu = 1024;
-// The first sequence number of either direction.
-constexpr uint32_t kPsn = 1000;
-
-class Wire : public VerbsTest {
-public:
-    // With no time-out, the device repeats a packet only when the peer makes it.
-    static constexpr verbs::Connection kUntimed{
-        .send_psn = kPsn, .recv_psn = kPsn, .timeout = 0, .read_depth = 2};
-
-    Wire() { peer.adopt(end, kUntimed); }
-
-    [[nodiscard]] Bytes target(uint32_t length, size_t offset = 0) const
-    {
-        return reth(end.memory.address(offset), end.memory.rkey(), length);
-    }
-
-    [[nodiscard]] Packet write(uint32_t psn, uint64_t seed = 1) const
-    {
-        return {kWriteOnly, psn, target(64) + pattern(64, seed)};
-    }
-
-    [[nodiscard]] testing::AssertionResult answers(uint32_t psn, uint8_t syndrome = kAck) const
-    {
-        const Packet packet = peer.next();
-        const auto got = field_at(packet.body, 0, 1);
-        if (packet.opcode == kAcknowledge && packet.psn == psn &&
-            (syndrome == kAck ? got <= kAck : got == syndrome)) {
-            return testing::AssertionSuccess();
-        }
-        return testing::AssertionFailure()
-               << "opcode " << +packet.opcode << ", PSN " << packet.psn << ", syndrome " << got;
-    }
-
-    // Returns the packet's body.
-    [[nodiscard]] Bytes expect(uint8_t opcode, uint32_t psn) const
-    {
-        const Packet packet = peer.next();
-        EXPECT_EQ(std::tuple(+packet.opcode, packet.psn), std::tuple(+opcode, psn));
-        return packet.body;
-    }
-
-    Peer peer{requester};
-    Endpoint end{requester, {.memory = 512 * kPage}};
-};
 
 class BadPackets : public Wire {
 public:
@@ -153,14 +107,9 @@ TEST_F(BadPackets, ResponsesToNoRequest)
     expect_drop("unexpected_response", {kReadOnly, kPsn, aeth(kAck) + Bytes(8)});
 }
 
-// IPv4 reassembles before the device sees a packet, so there a lone fragment never arrives.
-TEST_F(BadPackets, Fragment)
+TEST_F(BadPackets, InTwoFragments)
 {
-    if (family() == verbs::Family::kIpv4) {
-        peer.send(good, {.fragment = true});
-    } else {
-        expect_drop("fragment", good, {.fragment = true});
-    }
+    expect_drop("fragment", good, {.fragmented = true});
 }
 
 using WireResponder = Wire;
@@ -260,8 +209,7 @@ TEST_F(WireResponder, NaksInvalidRequests)
     };
     for (const auto &sequence : sequences) {
         SCOPED_TRACE(&sequence - sequences.data());
-        end.move_to(IBV_QPS_RESET);
-        peer.adopt(end, kUntimed);
+        reconnect();
         end.receive(1);
         uint32_t psn = kPsn;
         for (const auto &[opcode, body] : sequence) {
@@ -294,8 +242,7 @@ TEST_F(WireResponder, OutlivesRandomPacketsWithARightIcrc)
     const Pair others = connected(requester, requester);
     std::mt19937 random(std::stoul(environment("DCA_TEST_SEED", "1")));
     for (int round = 0; round < 60; ++round) {
-        end.move_to(IBV_QPS_RESET);
-        peer.adopt(end, kUntimed);
+        reconnect();
         end.receive(1);
         end.post({.opcode = static_cast<ibv_wr_opcode>(round % 7), .length = 8});
         for (int i = 0; i < 10; ++i) {
@@ -309,153 +256,6 @@ TEST_F(WireResponder, OutlivesRandomPacketsWithARightIcrc)
         }
     }
     EXPECT_TRUE(delivers(others.a, others.b));
-}
-
-class WireRequester : public Wire {
-public:
-    void respond(uint32_t psn, uint8_t syndrome = kAck) const
-    {
-        peer.send({kAcknowledge, psn, aeth(syndrome), false});
-    }
-
-    void expect_sends(uint32_t first, uint32_t end_psn) const
-    {
-        for (uint32_t psn = first; psn < end_psn; ++psn) {
-            EXPECT_EQ(expect(kSendOnly, psn).size(), 64U);
-        }
-    }
-};
-
-TEST_F(WireRequester, GoesBackToASequenceNak)
-{
-    for (uint64_t id = 0; id < 3; ++id) {
-        end.post({.id = id});
-    }
-    expect_sends(kPsn, kPsn + 3);
-    respond(kPsn + 1, kSequenceNak);
-    EXPECT_TRUE(end.completes(0));
-    expect_sends(kPsn + 1, kPsn + 3);
-    respond(kPsn + 2);
-    EXPECT_TRUE(end.completes_all(1, 2));
-}
-
-TEST_F(WireRequester, IgnoresAnAckForWhatItHasNotSent)
-{
-    end.post({.id = 1});
-    expect_sends(kPsn, kPsn + 1);
-    respond(kPsn + 1);
-    respond(kPsn - 1);
-    EXPECT_TRUE(end.stays_quiet());
-    respond(kPsn);
-    EXPECT_TRUE(end.completes(1));
-}
-
-// As rxe does, this peer acknowledges only on request.
-TEST_F(WireRequester, AsksForAnAckBeforeItsWindowCloses)
-{
-    constexpr uint32_t kPackets = 1500;
-    end.post({.opcode = IBV_WR_RDMA_WRITE, .id = 1, .length = kPackets * kMtu});
-    for (uint32_t psn = kPsn; psn < kPsn + kPackets; ++psn) {
-        const Packet packet = peer.next();
-        ASSERT_EQ(packet.psn, psn);
-        if (packet.ack_request) {
-            respond(psn);
-        }
-    }
-    EXPECT_TRUE(end.completes(1));
-}
-
-// As rxe does, this peer follows an RNR NAK with a sequence NAK for the next packet.
-TEST_F(WireRequester, SpendsNoRetryOnTheSequenceNakAfterAnRnrNak)
-{
-    verbs::Connection link = kUntimed;
-    link.retry_count = 1;
-    end.move_to(IBV_QPS_RESET);
-    peer.adopt(end, link);
-    end.post({.id = 1});
-    end.post({.id = 2});
-    for (int round = 0; round < 3; ++round) {
-        expect_sends(kPsn, kPsn + 2);
-        respond(kPsn, kRnrNak | 28U); // 164 ms
-        respond(kPsn, kSequenceNak);
-    }
-    expect_sends(kPsn, kPsn + 2);
-    respond(kPsn + 1);
-    EXPECT_TRUE(end.completes_all(1, 2));
-}
-
-// As rxe does, this peer resumes a read with MIDDLE, not FIRST.
-TEST_F(WireRequester, AsksAgainForTheRestOfARead)
-{
-    const Bytes data = pattern(3 * kMtu, 1);
-    const auto part = [&](size_t nth) {
-        return Bytes(data.data() + nth * kMtu, data.data() + (nth + 1) * kMtu);
-    };
-    end.target = {.address = 0x10000, .rkey = 7};
-    end.post({.opcode = IBV_WR_RDMA_READ, .id = 1, .length = 3 * kMtu});
-    EXPECT_EQ(expect(kReadRequest, kPsn), reth(0x10000, 7, 3 * kMtu));
-    peer.send({kReadFirst, kPsn, aeth(kAck) + part(0)});
-    peer.send({kReadLast, kPsn + 2, aeth(kAck) + part(2)});
-    EXPECT_EQ(expect(kReadRequest, kPsn + 1), reth(0x10000 + kMtu, 7, 2 * kMtu));
-    peer.send({kReadMiddle, kPsn + 1, part(1)});
-    peer.send({kReadLast, kPsn + 2, aeth(kAck) + part(2)});
-    ASSERT_TRUE(end.completes(1));
-    EXPECT_TRUE(end.holds(0, 3 * kMtu, 1));
-}
-
-TEST_F(WireRequester, DoesNotTakeALaterAckForAReadsData)
-{
-    end.post({.opcode = IBV_WR_RDMA_READ, .id = 1, .length = 8});
-    end.post({.id = 2});
-    const Bytes request = expect(kReadRequest, kPsn);
-    expect_sends(kPsn + 1, kPsn + 2);
-    respond(kPsn + 1);
-    EXPECT_EQ(expect(kReadRequest, kPsn), request);
-    EXPECT_TRUE(end.stays_quiet());
-}
-
-TEST_F(WireRequester, KeepsToItsReadDepthAndItsFences)
-{
-    for (uint64_t id = 0; id < 3; ++id) {
-        end.post({.opcode = IBV_WR_RDMA_READ, .id = id, .length = 8});
-    }
-    end.post({.flags = IBV_SEND_FENCE});
-    const auto answer = [&](uint32_t psn) {
-        EXPECT_FALSE(peer.poll(kMoment));
-        peer.send({kReadOnly, psn, aeth(kAck) + Bytes(8)});
-    };
-    (void)expect(kReadRequest, kPsn);
-    (void)expect(kReadRequest, kPsn + 1);
-    answer(kPsn);
-    (void)expect(kReadRequest, kPsn + 2);
-    answer(kPsn + 1);
-    answer(kPsn + 2);
-    expect_sends(kPsn + 3, kPsn + 4);
-}
-
-TEST_F(WireRequester, StoresNoMoreThanItAskedFor)
-{
-    end.post({.opcode = IBV_WR_RDMA_READ, .id = 1, .length = 8});
-    (void)expect(kReadRequest, kPsn);
-    peer.send({kReadOnly, kPsn, aeth(kAck) + pattern(64, 1)});
-    EXPECT_NE(end.next().status, IBV_WC_SUCCESS);
-    EXPECT_TRUE(end.untouched(8, 64));
-}
-
-// A peer that only ever NAKs must not keep a CPU busy.
-TEST_F(WireRequester, GivesUpOnEndlessSequenceNaks)
-{
-    verbs::Connection link = kUntimed;
-    link.timeout = 12;
-    end.move_to(IBV_QPS_RESET);
-    peer.adopt(end, link);
-    end.post({.id = 1});
-    int packets = 0;
-    for (; packets < 100 && peer.poll(4 * kMoment); ++packets) {
-        respond(kPsn, kSequenceNak);
-    }
-    EXPECT_TRUE(end.completes(1, IBV_WC_RETRY_EXC_ERR));
-    EXPECT_LE(packets, 2 * (link.retry_count + 1));
 }
 
 } // namespace
