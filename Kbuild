@@ -2,7 +2,7 @@
 
 obj-m := rdma_dca.o
 
-core := module params link device port gid
+core := module params link device port gid sysfs
 pool := codec record pool mapping resident ring attach ager
 verbs := table context key mr mw ah cq srq qp qp_state post multicast
 transport := wire icrc buffer datagram transmit hook receive engine \

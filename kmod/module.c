@@ -9,6 +9,7 @@
 #include "params.h"
 #include "pool/ager.h"
 #include "pool/ring.h"
+#include "sysfs.h"
 #include "transport/engine.h"
 
 /* Started from the top, stopped from the bottom. */
@@ -21,6 +22,7 @@ static const struct {
 	{ dca_engine_module_init, dca_engine_module_exit },
 	{ dca_debugfs_init, dca_debugfs_exit },
 	{ dca_inject_init, dca_inject_exit },
+	{ dca_sysfs_init, dca_sysfs_exit },
 	{ dca_link_init, dca_link_exit },
 };
 
