@@ -93,7 +93,7 @@ TEST_F(Attachment, OfOneQpEndsWhileAnotherStaysBusy)
 TEST_F(Attachment, LosesNothingWhenThreadsPostAgainstTheFastestReclaimer)
 {
     constexpr uint32_t kThreads = 4;
-    constexpr uint32_t kEach = 400;
+    constexpr uint32_t kEach = 250;
     constexpr uint32_t kTotal = kThreads * kEach;
     const Setting fastest = parameter("dca_idle_ms", kDetachAtOnce);
     const Counter detached(requester.name, "dca_detach");

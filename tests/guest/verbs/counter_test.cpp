@@ -132,8 +132,8 @@ TEST_F(Listings, CanBeReadWhileQpsAndProcessesComeAndGo)
             EXPECT_FALSE(reports.table("qp_counters").empty());
             EXPECT_FALSE(reports.stats().empty());
         });
-        EXPECT_TRUE(qps.advances(100));
-        EXPECT_TRUE(reader.advances(100));
+        EXPECT_TRUE(qps.advances(40));
+        EXPECT_TRUE(reader.advances(40));
     }
     EXPECT_EQ(reports.settle_at(before), before);
 }

@@ -76,8 +76,7 @@ TEST_F(Limits, TheLongestInlineMessageWorks)
 
 TEST_F(Limits, TheReadDepthIsTheModulesParameter)
 {
-    EXPECT_EQ(device.max_qp_rd_atom,
-              std::stoi(read_file("/sys/module/rdma_dca/parameters/max_rd_atomic")));
+    EXPECT_EQ(device.max_qp_rd_atom, std::stoi(read_file(parameter_path("max_rd_atomic"))));
     verbs::Connection link = kLink;
     link.read_depth = device.max_qp_rd_atom;
     const auto [a, b] = pair({.depth = 2U * link.read_depth}, link);
@@ -152,6 +151,13 @@ class UsageRow : public VerbsTestWith<Resource> {
 public:
     [[nodiscard]] Usage row() const { return reports.stats().at(GetParam().name); }
 
+    // What one of the parameter is in the row. TPTMEM's counts keys, and the row their bytes.
+    [[nodiscard]] uint64_t unit() const
+    {
+        const uint64_t limit = std::stoull(read_file(parameter_path(GetParam().parameter)));
+        return limit == 0 ? 1 : row().total / limit;
+    }
+
     Reports reports{requester.name};
     Setting idle = parameter("dca_idle_ms", kNeverDetach);
 };
@@ -160,9 +166,9 @@ TEST_P(UsageRow, CountsRefusesAndResets)
 {
     write_file(reports.path("stats_reset"), "1");
     const Figures before = reports.in_use();
-    const uint64_t limit = row().current + GetParam().headroom;
+    const uint64_t limit = row().current + GetParam().headroom * unit();
     {
-        const Setting setting = parameter(GetParam().parameter, limit);
+        const Setting setting = parameter(GetParam().parameter, limit / unit());
         std::vector<Object> objects;
         EXPECT_EQ(error_of([&] {
                       while (objects.size() < 100) {

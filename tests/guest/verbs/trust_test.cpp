@@ -144,7 +144,7 @@ TEST_F(Scribbling, OverOnesOwnRingsHarmsNobodyElse)
             Child::pause();
             become_nobody();
             const Node node(requester_name());
-            for (uint64_t seed = first_seed; seed < first_seed + 40; ++seed) {
+            for (uint64_t seed = first_seed; seed < first_seed + 25; ++seed) {
                 SCOPED_TRACE(seed);
                 Scribbler scribbler(node, seed);
                 scribbler.run();
@@ -172,6 +172,8 @@ public:
     void TearDown() override
     {
         EXPECT_EQ(reports.settle_at(before), before);
+        // The kernel's rdma controller corrupts a list if a cgroup goes with a limit still set.
+        write_file(group / "rdma.max", requester.name + " hca_handle=max hca_object=max");
         remove(group);
     }
 

@@ -28,9 +28,14 @@ std::string without_colon(const std::string &label)
 
 } // namespace
 
+std::filesystem::path parameter_path(const std::string &name)
+{
+    return "/sys/module/rdma_dca/parameters/" + name;
+}
+
 Setting parameter(const std::string &name, uint64_t value)
 {
-    return {"/sys/module/rdma_dca/parameters/" + name, std::to_string(value)};
+    return {parameter_path(name), std::to_string(value)};
 }
 
 std::filesystem::path Reports::path(const std::string &file) const

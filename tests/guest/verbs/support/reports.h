@@ -24,6 +24,7 @@ struct Usage {
     uint64_t fail = 0;
 };
 
+std::filesystem::path parameter_path(const std::string &name);
 // Sets a module parameter while it lives.
 Setting parameter(const std::string &name, uint64_t value);
 // Values of dca_idle_ms.
