@@ -49,3 +49,10 @@ verbs_workload() {
 carries_traffic() {
 	verbs_workload "$1" "$2" "${3:-4}" '*.MixedRequests*:Datagrams.CanBeAnswered*'
 }
+
+# keep_order: a veth reorders packets that different CPUs send, which UC cannot
+# survive. This has one CPU take in all that crosses topology_veth.
+keep_order() {
+	echo 1 >/sys/class/net/veth0/queues/rx-0/rps_cpus
+	ip netns exec far sh -c 'echo 1 >/sys/class/net/veth1/queues/rx-0/rps_cpus'
+}

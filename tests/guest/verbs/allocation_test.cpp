@@ -131,17 +131,8 @@ TEST_F(FailedAllocations, ResizingACqAndAnSrq)
                              "resize");
             },
             [] {});
-        const std::array<uint32_t, 6> modify{srq->handle,
-                                             IBV_SRQ_MAX_WR,
-                                             300,
-                                             0,
-                                             static_cast<uint32_t>(address),
-                                             static_cast<uint32_t>(address >> 32U)};
-        sweep(
-            [&] {
-                verbs::check(command(requester, IB_USER_VERBS_CMD_MODIFY_SRQ, modify, 0), "modify");
-            },
-            [] {});
+        mminfo offer{};
+        sweep([&] { verbs::check(resize_srq(requester, srq.get(), 300, offer), "resize"); }, [] {});
     }
     EXPECT_EQ(reports.settle_at(before), before);
 }

@@ -228,6 +228,18 @@ TEST_F(Multicast, StopsWhenAMemberLeaves)
     EXPECT_NE(ibv_detach_mcast(b.qp.get(), &group, 0), 0);
 }
 
+// The LID means nothing on Ethernet, but the core counts each one as an attachment.
+TEST_F(Multicast, AGroupJoinedUnderTwoLidsIsLeftTwice)
+{
+    {
+        const Membership member(b, group);
+        ASSERT_EQ(ibv_attach_mcast(b.qp.get(), &group, 1), 0);
+    }
+    EXPECT_TRUE(delivers(a, b));
+    EXPECT_EQ(ibv_detach_mcast(b.qp.get(), &group, 1), 0);
+    EXPECT_EQ(ibv_destroy_qp(b.qp.release()), 0);
+}
+
 TEST_F(Multicast, IsForDatagramsOnly)
 {
     EXPECT_EQ(error_of([&] { const Membership member(pair().b, group); }), EINVAL);

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <atomic>
+
 #include "support/reports.h"
 #include "support/rings.h"
 
@@ -206,6 +208,37 @@ TEST_F(MappingRequests, MustNameARingAndFitIt)
 TEST_F(MappingRequests, CannotReachAnotherContextsRing)
 {
     EXPECT_EQ(map(Node(requester.name), ring), EINVAL);
+}
+
+// The reply names the new ring before the kernel has moved the receives into it.
+TEST_F(MappingRequests, ThatRaceWithAnSrqResizeHarmNothing)
+{
+    const Reports reports(requester.name);
+    const Figures before = reports.in_use();
+    for (int round = 0; round < 10; ++round) {
+        const verbs::Srq srq = verbs::create_srq(requester.pd.get(), 1000, 32);
+        ibv_recv_wr wr{.wr_id = 1};
+        ibv_recv_wr *refused = nullptr;
+        while (ibv_post_srq_recv(srq.get(), &wr, &refused) == 0) {
+        }
+        mminfo offer{};
+        const Background thief([&] {
+            const uint32_t size = std::atomic_ref(offer.size);
+            void *pages = mmap(nullptr, size, kReadWrite, MAP_SHARED, requester.context->cmd_fd,
+                               static_cast<off_t>(std::atomic_ref(offer.offset)));
+            if (pages != MAP_FAILED) {
+                const Mapping mapping(pages, size);
+                for (uint32_t index = 0; index < 100'000; ++index) {
+                    std::atomic_ref(mapping.ring.header().producer_index) = index * 997;
+                }
+            }
+        });
+        ASSERT_TRUE(thief.advances());
+        // Scribbled on, the ring may seem full.
+        const int error = resize_srq(requester, srq.get(), 8000, offer);
+        EXPECT_TRUE(error == 0 || error == ENOMEM || error == EINVAL) << error;
+    }
+    EXPECT_EQ(reports.settle_at(before), before);
 }
 
 TEST_F(MappingRequests, CannotReachADestroyedRing)

@@ -64,6 +64,23 @@ TEST_F(Slots, OfReceivesMayNotEither)
     EXPECT_NE(ends.a.next().status, IBV_WC_SUCCESS);
 }
 
+// The kernel copies each request that it takes, and a bind uses no sequence number.
+TEST_F(Slots, AreTakenOnlyAWindowAtATime)
+{
+    const auto [a, b] = pair({.depth = 400}, {.timeout = 0});
+    const verbs::Handle<ibv_mw, ibv_dealloc_mw> window(
+        verbs::checked(ibv_alloc_mw(requester.pd.get(), IBV_MW_TYPE_1), "cannot allocate an MW"));
+    b.move_to(IBV_QPS_ERR);
+    a.post(Request{});
+    ibv_mw_bind bind{.bind_info = {a.memory.mr(), a.memory.address(), 0, 0}};
+    for (int i = 0; i < 300; ++i) {
+        ASSERT_EQ(ibv_bind_mw(a.qp.get(), window.get(), &bind), 0);
+    }
+    const Row counters = Reports(requester.name).qp_row("qp_counters", a.qpn());
+    EXPECT_LE(std::stoull(counters.at("send_wrs")), 128U);
+    EXPECT_EQ(a.state(), IBV_QPS_RTS);
+}
+
 // Writes nonsense into its own rings while their QP works.
 class Scribbler {
 public:

@@ -51,6 +51,16 @@ int ExposedPair::doorbell() const
     return command(*a.node, IB_USER_VERBS_CMD_POST_SEND, request, sizeof(reply));
 }
 
+int resize_srq(const Node &node, ibv_srq *srq, uint32_t depth, mminfo &offer)
+{
+    // ib_uverbs_modify_srq, then rxe_modify_srq_cmd.
+    const struct {
+        std::array<uint32_t, 4> core;
+        mminfo *reply;
+    } request{{srq->handle, IBV_SRQ_MAX_WR, depth, 0}, &offer};
+    return command(node, IB_USER_VERBS_CMD_MODIFY_SRQ, request, 0);
+}
+
 int command(const Node &node, uint32_t number, std::span<const std::byte> body, size_t reply_size)
 {
     Bytes message(sizeof(ib_uverbs_cmd_hdr) + body.size());

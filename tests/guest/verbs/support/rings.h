@@ -34,6 +34,9 @@ int command(const Node &node, uint32_t number, const Body &body, size_t reply_si
                    reply_size);
 }
 
+// Resizes an SRQ and leaves its new ring, which `offer` describes, unmapped.
+int resize_srq(const Node &node, ibv_srq *srq, uint32_t depth, mminfo &offer);
+
 // An RC pair whose first end's rings are known.
 struct ExposedPair {
     ExposedPair(const Node &first, const Node &second, const verbs::Connection &link = kLink);
