@@ -1,0 +1,11 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# An unprivileged user against their own rings, memlock and the cgroups.
+# tags: core
+# shellcheck source=tests/guest/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/guest/lib/verbs.sh
+. "$TOP/tests/guest/lib/verbs.sh"
+
+topology_local
+verbs_suites dca0 dca0 4 "$TRUST_SUITES"
