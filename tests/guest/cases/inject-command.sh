@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The inject command: what it refuses, what it lists, and who is told.
 # kernels: 6.12
+# timeout: 240
 
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/tests/guest/lib/load.sh"
