@@ -9,6 +9,9 @@
 /* The provider hands flags on as they are, and libibverbs has this one in another place. */
 #define IBV_WC_WITH_INV BIT(3)
 
+#define SL_IPV6 1
+#define SL_IPV4 2
+
 static size_t entry_size(const struct dca_cq *cq)
 {
 	return dca_pool_is_kernel(cq->pool) ? sizeof(struct ib_wc) : sizeof(struct ib_uverbs_wc);
@@ -45,6 +48,17 @@ u32 dca_cq_pending(struct dca_cq *cq)
 	return count;
 }
 
+/*
+ * A program's completion has no field for a datagram's IP version. Mellanox
+ * cards put it in the service level, and UCX looks for it there on any device.
+ */
+static u8 service_level(const struct ib_wc *wc)
+{
+	if (!(wc->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE))
+		return 0;
+	return wc->network_hdr_type == RDMA_NETWORK_IPV4 ? SL_IPV4 : SL_IPV6;
+}
+
 static void write_entry(struct dca_cq *cq, const struct ib_wc *wc)
 {
 	void *slot = dca_resident_slot(cq->ring, cq->producer);
@@ -65,6 +79,7 @@ static void write_entry(struct dca_cq *cq, const struct ib_wc *wc)
 		.src_qp = wc->src_qp,
 		.wc_flags = (wc->wc_flags & (IB_WC_GRH | IB_WC_WITH_IMM)) |
 			    (wc->wc_flags & IB_WC_WITH_INVALIDATE ? IBV_WC_WITH_INV : 0),
+		.sl = service_level(wc),
 		.port_num = wc->port_num,
 	};
 }

@@ -34,5 +34,9 @@ carried_by_us() {
 topology_veth
 check "fi_pingpong, connected, against rxe" carried_by_us fabric dca0 rxe0 verbs msg
 check "fi_pingpong, reliable datagrams" carried_by_us fabric dca0 dca0 'verbs;ofi_rxm' rdm
-check "ucx_perftest, RC, against rxe" carried_by_us ucx dca0 rxe0 rc_verbs,ud_verbs tag_bw
 check "ucx_perftest, UD" carried_by_us ucx dca0 dca0 ud_verbs tag_lat
+# Not against rxe, on which UCX takes each IPv4 datagram for IPv6 and drops it.
+rdma link del rxe0
+add_device dca1 veth0
+wait_for_devices dca1
+check "ucx_perftest, RC, across a veth" carried_by_us ucx dca0 dca1 rc_verbs,ud_verbs tag_bw

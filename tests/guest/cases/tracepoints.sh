@@ -10,11 +10,11 @@
 workload='Attachment.FollowsTheWork:Pools.GrowBy*:Pools.AtTheCapLend*:Flushing.TakesEvery*'
 workload+=':SharedReceives.MakeASender*:ResponderErrors.AnAccessError*:Retries.*PeerIsGone'
 
-# Removing dca1 flushes the receives of its GSI QP, which is a kernel QP.
+# Nobody listens for rping, but its request and the refusal pass through a kernel QP.
 trace_workload() {
 	verbs_env dca0 dca0 4
 	assert_status 0 timeout 100 trace-cmd record -e rdma_dca -o "$WORK/trace.dat" sh -c \
-		"$BIN/verbs-test --gtest_filter='$workload'; rdma link del dca1"
+		"$BIN/verbs-test --gtest_filter='$workload'; rping -c -C 1 -a $(address_of dca0) || true"
 	assert_match "$OUTPUT" '^\[  PASSED  \]'
 	assert_no_match "$OUTPUT" FAILED
 	trace-cmd report -i "$WORK/trace.dat" 2>&1 | tr -s ' ' >"$WORK/report"
@@ -38,7 +38,7 @@ decodes_cleanly() {
 }
 
 kernel_requests_show_no_address() {
-	shows dca_cqe 'dev=dca1 owner=0 qpn=1 .*'
+	shows dca_cqe 'dev=dca0 owner=0 qpn=1 .*'
 	assert_no_match "$(<"$WORK/report")" 'ffff[0-9a-f]{12}'
 }
 
@@ -55,7 +55,7 @@ flushes_filter_by_device() {
 	assert_eq "$(grep -c 'flush head 0xa\.' $instance/trace)" 1 "flushes shown"
 }
 
-topology_local dca0 dca1
+topology_local
 trace_workload
 
 n='[0-9]+' hex='0x[0-9a-f]+' who='dev=dca0 owner=[1-9][0-9]*'
