@@ -124,9 +124,9 @@ TEST_F(FailedAllocations, ResizingACqAndAnSrq)
         end.receive(1);
         std::array<uint64_t, 4> reply{};
         const auto address = reinterpret_cast<uintptr_t>(reply.data());
-        const ib_uverbs_resize_cq resize{address, end.cq->handle, 200};
         sweep(
             [&] {
+                const ib_uverbs_resize_cq resize{address, end.cq->handle, 200};
                 verbs::check(command(requester, IB_USER_VERBS_CMD_RESIZE_CQ, resize, sizeof(reply)),
                              "resize");
             },
