@@ -99,8 +99,9 @@ TEST_F(Mappings, CannotGrow)
 // Pinned, a page would stay with this process after the pool had lent it to another ring.
 TEST_F(Mappings, CannotBePinned)
 {
-    EXPECT_EQ(verbs::Mr(ibv_reg_mr(requester.pd.get(), start, kPage, IBV_ACCESS_LOCAL_WRITE)),
-              nullptr);
+    EXPECT_EQ(
+        verbs::Mr(ibv_reg_mr(requester.pd.get(), start, kPage, unsigned{IBV_ACCESS_LOCAL_WRITE})),
+        nullptr);
 }
 
 TEST_F(Mappings, OutliveTheirQp)
