@@ -26,6 +26,9 @@ survives() {
 	before=$(counter dca0 "$1")
 	netem "${@:2}"
 	verbs_workload dca0 rxe0 4 "$streams"
+	# rxe's requester warns and fails if a late ACK lands inside a read response, whoever
+	# sent it. So from here on only rxe's packets, which we must cope with, are reordered.
+	[[ $* != *reorder* ]] || in_netns far tc qdisc del dev veth1 root
 	verbs_workload rxe0 dca0 6 "$streams"
 	assert_num "$(counter dca0 "$1")" -gt "$before" "$1"
 }
