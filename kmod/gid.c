@@ -19,23 +19,24 @@ static DEFINE_SPINLOCK(gids_lock);
 
 /*
  * The device in @net that has @gid, or NULL. One that has it on the netdev
- * @ifindex comes first, and for a link-local address no other will do. The
- * result lasts until rcu_read_unlock().
+ * @ifindex comes first, and for a link-local address no other will do. A link
+ * on that netdev itself beats one on the netdev below, which has the GID too.
+ * The result lasts until rcu_read_unlock().
  */
 struct dca_device *dca_gid_owner(const struct net *net, const struct in6_addr *gid, int ifindex)
 {
-	struct dca_device *elsewhere = NULL;
+	struct dca_device *best = NULL;
 	struct dca_gid *entry;
 
 	hash_for_each_possible_rcu(gids, entry, node, ipv6_addr_hash(gid)) {
 		if (entry->dev->net != net || !ipv6_addr_equal(&entry->addr, gid))
 			continue;
-		if (entry->ifindex == ifindex)
+		if (entry->ifindex == ifindex && entry->dev->netdev->ifindex == ifindex)
 			return entry->dev;
-		if (!rdma_link_local_addr(&entry->addr))
-			elsewhere = entry->dev;
+		if (entry->ifindex == ifindex || (!best && !rdma_link_local_addr(&entry->addr)))
+			best = entry->dev;
 	}
-	return elsewhere;
+	return best;
 }
 
 /* The netdev of a GID: the link's own or one above it. Returns -ENODEV if that has gone. */

@@ -21,15 +21,15 @@ check "link-local addresses" carries_traffic dca0 rxe0 ll
 
 # survives COUNTER NETEM-ARGUMENT...: the counter shows that the damage was done.
 survives() {
-	local before streams='RcStream.Mixed*:RcStream.Reads*:RcStream.Sequence*:RcAtomics.Each*'
+	local before one_way='RcStream.Reads*:RcStream.Sequence*:RcAtomics.Each*'
 
 	before=$(counter dca0 "$1")
 	netem "${@:2}"
-	verbs_workload dca0 rxe0 4 "$streams"
+	verbs_workload dca0 rxe0 4 "$one_way"
 	# rxe's requester warns and fails if a late ACK lands inside a read response, whoever
 	# sent it. So from here on only rxe's packets, which we must cope with, are reordered.
 	[[ $* != *reorder* ]] || in_netns far tc qdisc del dev veth1 root
-	verbs_workload rxe0 dca0 6 "$streams"
+	verbs_workload rxe0 dca0 6 "$one_way:RcStream.Mixed*"
 	assert_num "$(counter dca0 "$1")" -gt "$before" "$1"
 }
 

@@ -113,7 +113,8 @@ link_above_a_link() {
 	add_device dca6 lower
 	add_device dca7 upper far
 	wait_for_devices dca6 dca7
-	carries_traffic dca6 dca7
+	# IPv6, because the netdev below would answer ARP for the macvlan's address too.
+	carries_traffic dca6 dca7 6
 	carries_traffic dca0 rxe0
 	ip link del lower
 	far ip link del upper
@@ -126,6 +127,7 @@ is_gone() {
 # The device either follows its netdev or goes; here it goes, and can be added anew.
 netdev_changes_namespace() {
 	ip link del vlan7
+	far ip link del vlan7
 	ip netns add elsewhere
 	far ip link set veth1 netns elsewhere
 	wait_until 10 is_gone dca0
