@@ -142,7 +142,24 @@ static bool needs_replay(const struct dca_header *hdr)
 	return hdr->kind == DCA_KIND_READ || hdr->flags & DCA_ATOMIC_ETH;
 }
 
-/* An ACK names the last PSN that we have, whichever packet asked for it. */
+/*
+ * An ACK names the last PSN that we have, whichever packet asked for it. But not
+ * that of a read or an atomic: rxe would complete it, with no data. A duplicate
+ * is then acknowledged for itself alone.
+ */
+static u32 ack_psn(const struct dca_qp *qp, const struct dca_packet *pkt)
+{
+	const struct dca_rdb *rdb = qp->resp.rdb;
+	const struct dca_replay *newest;
+
+	if (rdb) {
+		newest = &rdb->replay[(rdb->next - 1) & (rdb->size - 1)];
+		if (newest->span && dca_psn_add(newest->psn, newest->span) == qp->resp.psn)
+			return dca_psn_add(pkt->hdr.psn, pkt->span - 1);
+	}
+	return dca_psn_add(qp->resp.psn, -1);
+}
+
 static void answer_plainly(struct dca_qp *qp, const struct dca_packet *pkt)
 {
 	const struct dca_header *hdr = &pkt->hdr;
@@ -150,7 +167,7 @@ static void answer_plainly(struct dca_qp *qp, const struct dca_packet *pkt)
 	if (hdr->kind == DCA_KIND_FLUSH || hdr->kind == DCA_KIND_ATOMIC_WRITE)
 		send_success(qp, pkt->requester, DCA_KIND_READ_RESPONSE, hdr->psn, 0);
 	else if (hdr->ack_request)
-		send_success(qp, pkt->requester, DCA_KIND_ACK, dca_psn_add(qp->resp.psn, -1), 0);
+		send_success(qp, pkt->requester, DCA_KIND_ACK, ack_psn(qp, pkt), 0);
 }
 
 /* Answers a request that has just been carried out. */

@@ -153,6 +153,17 @@ TEST_F(WireResponder, AcknowledgesADuplicateAndDoesNotRunIt)
     EXPECT_EQ(duplicates.rise(), 1U);
 }
 
+// rxe would take that ACK for the read's response, and complete the read with no data.
+TEST_F(WireResponder, NeverAcknowledgesAReadsSequenceNumber)
+{
+    peer.send(write(kPsn));
+    EXPECT_TRUE(answers(kPsn));
+    peer.send({kReadRequest, kPsn + 1, target(8)});
+    EXPECT_EQ(expect(kReadOnly, kPsn + 1).size(), 4U + 8);
+    peer.send(write(kPsn));
+    EXPECT_TRUE(answers(kPsn));
+}
+
 TEST_F(WireResponder, RepeatsAnAtomicsAnswerAndNotItsEffect)
 {
     end.word() = 40;
