@@ -179,30 +179,13 @@ void dca_reply_new(struct dca_qp *qp, const struct dca_packet *pkt, u64 original
 		answer_plainly(qp, pkt);
 }
 
-static bool newest_was_replayable(const struct dca_responder *resp)
-{
-	const struct dca_rdb *rdb = resp->rdb;
-	const struct dca_replay *newest;
-
-	if (!rdb)
-		return false;
-
-	newest = &rdb->replay[(rdb->next - 1) & (rdb->size - 1)];
-	return newest->kind && dca_psn_add(newest->psn, newest->span) == resp->psn;
-}
-
 /* Answers a duplicate. Returns false if it repeats nothing that we remember. */
 bool dca_reply_again(struct dca_qp *qp, const struct dca_packet *pkt)
 {
 	const struct dca_replay *replay;
 
-	/*
-	 * rxe would take an ACK at a read's PSN for its completion, and lose the
-	 * data. The read is coming again too, and its response will do for both.
-	 */
 	if (!needs_replay(&pkt->hdr)) {
-		if (pkt->hdr.kind > DCA_KIND_WRITE || !newest_was_replayable(&qp->resp))
-			answer_plainly(qp, pkt);
+		answer_plainly(qp, pkt);
 		return true;
 	}
 
