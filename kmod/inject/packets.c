@@ -45,7 +45,7 @@ void dca_inject_attribute(const struct dca_qp *qp, struct dca_fault *fault)
 static void note_loss(struct dca_qp *requester, u32 rule, u32 psn, enum dca_drop drop)
 {
 	dca_inject_mark(requester, rule, psn, IB_WC_RETRY_EXC_ERR);
-	dca_requester_note_drop(requester, drop);
+	dca_requester_note_drop(&requester->req, drop);
 }
 
 /* Returns how many copies of the packet go on; if none, @rule is why. NAKs are left alone. */

@@ -41,7 +41,7 @@ static void toggle_header(const struct dca_ring *ring, struct dca_page *page)
 	header->consumer_index ^= ring->consumer;
 }
 
-static void set_stable(struct dca_ring *ring, struct dca_page *page, bool stable)
+void dca_frame_set_stable(struct dca_ring *ring, struct dca_page *page, bool stable)
 {
 	lockdep_assert_held(&ring->lock);
 
@@ -49,14 +49,6 @@ static void set_stable(struct dca_ring *ring, struct dca_page *page, bool stable
 		return;
 	dca_pool_set_stable(ring->region.pool, page, stable);
 	WRITE_ONCE(ring->stable, ring->stable + (stable ? 1 : -1));
-}
-
-/* The page is in use. If it would not pack before, it may now. */
-void dca_frame_touch(struct dca_ring *ring, struct dca_page *page)
-{
-	WRITE_ONCE(page->used, jiffies);
-	if (unlikely(page->stable) && !ring->reserved)
-		set_stable(ring, page, false);
 }
 
 void dca_frame_drop_record(struct dca_ring *ring, u32 index)
@@ -217,7 +209,7 @@ static bool pack(struct dca_ring *ring, struct dca_page *page)
 	/* Left unmapped, a stable page cannot change without dca_frame_touch(). */
 	toggle_header(ring, page);
 	if (PTR_ERR(record) == -E2BIG)
-		set_stable(ring, page, true);
+		dca_frame_set_stable(ring, page, true);
 	else
 		WRITE_ONCE(page->used, jiffies);
 	return false;

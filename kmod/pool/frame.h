@@ -33,8 +33,16 @@ static inline struct dca_record *dca_frame_record(const struct dca_ring *ring, u
 
 /* All three need the ring's lock. */
 int dca_frame_attach_atomic(struct dca_ring *ring, u32 index);
-void dca_frame_touch(struct dca_ring *ring, struct dca_page *page);
+void dca_frame_set_stable(struct dca_ring *ring, struct dca_page *page, bool stable);
 void dca_frame_drop_record(struct dca_ring *ring, u32 index);
+
+/* The page is in use. If it would not pack before, it may now. Needs the ring's lock. */
+static inline void dca_frame_touch(struct dca_ring *ring, struct dca_page *page)
+{
+	WRITE_ONCE(page->used, jiffies);
+	if (unlikely(page->stable) && !ring->reserved)
+		dca_frame_set_stable(ring, page, false);
+}
 
 bool dca_frame_detach(struct dca_ring *ring, u32 index);
 

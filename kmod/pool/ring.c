@@ -94,19 +94,22 @@ struct dca_ring_state dca_ring_state(struct dca_ring *ring)
 	return state;
 }
 
-/* Copies the start of the @nth pending request. Returns its slot's index, or -EAGAIN. */
-int dca_ring_peek(struct dca_ring *ring, u32 nth, void *buf, u32 len)
+/* Copies the start of the @nth pending request, if there is one. */
+struct dca_ring_place dca_ring_peek(struct dca_ring *ring, u32 nth, void *buf, u32 len)
 {
+	struct dca_ring_place place = {};
 	unsigned long flags;
-	int index = -EAGAIN;
+	u32 count;
 
 	spin_lock_irqsave(&ring->lock, flags);
-	if (nth < pending(ring)) {
-		index = (ring->consumer + nth) & ring->mask;
-		read_slot(ring, index, 0, buf, len);
+	count = pending(ring);
+	if (nth < count) {
+		place.index = (ring->consumer + nth) & ring->mask;
+		place.left = count - nth;
+		read_slot(ring, place.index, 0, buf, len);
 	}
 	spin_unlock_irqrestore(&ring->lock, flags);
-	return index;
+	return place;
 }
 
 /* Copies from any slot. This neither attaches its page nor keeps it from ageing. */

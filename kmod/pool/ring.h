@@ -78,8 +78,14 @@ struct dca_ring_state {
 	bool writable;
 };
 
+/* A request's slot, and how many are pending from it on: none, if there is no such request. */
+struct dca_ring_place {
+	u32 index;
+	u32 left;
+};
+
 struct dca_ring_state dca_ring_state(struct dca_ring *ring);
-int dca_ring_peek(struct dca_ring *ring, u32 nth, void *buf, u32 len);
+struct dca_ring_place dca_ring_peek(struct dca_ring *ring, u32 nth, void *buf, u32 len);
 void dca_ring_read(struct dca_ring *ring, u32 index, u32 offset, void *buf, u32 len);
 void dca_ring_consume(struct dca_ring *ring);
 int dca_ring_pop(struct dca_ring *ring, void *buf, u32 len);

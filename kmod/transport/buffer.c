@@ -1,16 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "transport/buffer.h"
 
-u64 dca_sgl_length(const struct dca_sgl *sgl)
-{
-	u64 length = 0;
-	u32 i;
-
-	for (i = 0; i < sgl->count; i++)
-		length += sgl->sge[i].length;
-	return length;
-}
-
 /**
  * dca_buffer_open() - check and pin the entries of a list that a range touches
  * @buffer: the result, to be closed before bottom halves come back on
@@ -51,15 +41,6 @@ int dca_buffer_open(struct dca_buffer *buffer, struct dca_qp *qp, const struct d
 		left -= min_t(u64, left, sge->length);
 	}
 	return 0;
-}
-
-void dca_buffer_close(struct dca_buffer *buffer)
-{
-	u32 i;
-
-	for (i = 0; i < buffer->sgl.count; i++)
-		if (buffer->sgl.sge[i].length)
-			dca_unpin(&buffer->sgl.pin[i]);
 }
 
 /* The memory at @at, which is a copy of a buffer. Cuts @len down to what is contiguous. */

@@ -29,14 +29,30 @@ static inline struct dca_buffer dca_buffer_flat(void *data)
 	return (struct dca_buffer){ .flat = data };
 }
 
-u64 dca_sgl_length(const struct dca_sgl *sgl);
+static inline u64 dca_sgl_length(const struct dca_sgl *sgl)
+{
+	u64 length = 0;
+	u32 i;
+
+	for (i = 0; i < sgl->count; i++)
+		length += sgl->sge[i].length;
+	return length;
+}
 
 int dca_buffer_open(struct dca_buffer *buffer, struct dca_qp *qp, const struct dca_sgl *sgl,
 		    u32 offset, u32 len, u32 access, struct dca_fault *fault);
-void dca_buffer_close(struct dca_buffer *buffer);
 void dca_buffer_copy(const struct dca_buffer *to, const struct dca_buffer *from, u32 len);
 
 int dca_sgl_write(struct dca_qp *qp, const struct dca_sgl *sgl, u32 offset,
 		  const struct dca_buffer *from, u32 len, struct dca_fault *fault);
+
+static inline void dca_buffer_close(struct dca_buffer *buffer)
+{
+	u32 i;
+
+	for (i = 0; i < buffer->sgl.count; i++)
+		if (buffer->sgl.sge[i].length)
+			dca_unpin(&buffer->sgl.pin[i]);
+}
 
 #endif /* DCA_BUFFER_H */

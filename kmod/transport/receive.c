@@ -83,7 +83,7 @@ static enum dca_drop to_caller(const struct dca_packet *pkt)
 
 	if (pkt->hdr.qpn == qp->ibqp.qp_num)
 		drop = to_locked_requester(qp, pkt);
-	dca_requester_note_drop(qp, drop);
+	dca_requester_note_drop(&qp->req, drop);
 	return drop;
 }
 
@@ -94,7 +94,7 @@ static enum dca_drop to_half(struct dca_qp *qp, const struct dca_packet *pkt)
 
 static enum dca_drop to_qp(struct dca_device *dev, u32 qpn, const struct dca_packet *pkt)
 {
-	struct dca_qp *qp = dca_table_get(dev, DCA_TABLE_QP, qpn);
+	struct dca_qp *qp = dca_table_get_rcu(&dev->tables[DCA_TABLE_QP], qpn);
 	unsigned int copies;
 	enum dca_drop drop;
 

@@ -46,6 +46,12 @@ enum ib_wc_opcode dca_request_wc_opcode(u32 opcode)
 	return operation_of(opcode)->wc_opcode;
 }
 
+/* Every slot has room for one SGE, and most requests need no more. */
+union head {
+	struct rxe_send_wqe wqe;
+	u8 bytes[sizeof(struct rxe_send_wqe) + sizeof(struct rxe_sge)];
+};
+
 /* How much of a slot follows its fixed part, and as what. */
 struct tail {
 	u32 sges;
@@ -159,28 +165,28 @@ static struct dca_request *request_alloc(struct dca_qp *qp, u32 nth, size_t data
  * dca_request_read() - copy and check a request in the send ring
  * @qp: the QP
  * @nth: how many pending requests come before it
- * @index: its slot
+ * @place: where it was found
  * @fault: if its status is set, the request is bad and good only for completing
  *
  * Return: the request, for kfree(); NULL if there is none; or -ENOMEM.
  */
-struct dca_request *dca_request_read(struct dca_qp *qp, u32 nth, u32 *index,
+struct dca_request *dca_request_read(struct dca_qp *qp, u32 nth, struct dca_ring_place *place,
 				     struct dca_fault *fault)
 {
 	const struct dca_operation *op;
 	struct dca_request *request;
-	struct rxe_send_wqe wqe;
 	struct tail tail = {};
 	size_t tail_size;
-	int slot, err;
+	union head head;
+	const struct rxe_send_wqe *wqe = &head.wqe;
+	int err;
 
-	slot = dca_ring_peek(qp->sq, nth, &wqe, sizeof(wqe));
-	if (slot < 0)
+	*place = dca_ring_peek(qp->sq, nth, &head, sizeof(head));
+	if (!place->left)
 		return NULL;
-	*index = slot;
 
-	op = operation_of(wqe.wr.opcode);
-	err = check_opcode(qp, &wqe, op, fault) ?: measure_tail(qp, &wqe, op, &tail, fault);
+	op = operation_of(wqe->wr.opcode);
+	err = check_opcode(qp, wqe, op, fault) ?: measure_tail(qp, wqe, op, &tail, fault);
 
 	tail_size = round_up(tail.inline_bytes, sizeof(u64)) + tail.sges * sizeof(struct rxe_sge);
 	request = request_alloc(qp, nth, tail_size + tail.sges * sizeof(struct dca_pin));
@@ -188,7 +194,7 @@ struct dca_request *dca_request_read(struct dca_qp *qp, u32 nth, u32 *index,
 		return ERR_PTR(-ENOMEM);
 
 	request->op = op;
-	request->wr = wqe.wr;
+	request->wr = wqe->wr;
 	request->length = 0;
 	request->status = IB_WC_SUCCESS;
 	request->started = false;
@@ -197,10 +203,12 @@ struct dca_request *dca_request_read(struct dca_qp *qp, u32 nth, u32 *index,
 	request->sgl.sge = (void *)request->data;
 	request->sgl.pin = (void *)request->data + tail_size;
 	request->sgl.count = tail.sges;
-	if (tail_size)
-		dca_ring_read(qp->sq, slot, sizeof(wqe), request->data, tail_size);
+	if (tail_size > sizeof(head) - sizeof(*wqe))
+		dca_ring_read(qp->sq, place->index, sizeof(*wqe), request->data, tail_size);
+	else
+		memcpy(request->data, head.bytes + sizeof(*wqe), tail_size);
 
-	if (err || set_length(qp, request, wqe.dma.length, fault))
+	if (err || set_length(qp, request, wqe->dma.length, fault))
 		request->op = &no_operation;
 	return request;
 }

@@ -6,6 +6,7 @@
 #ifndef DCA_REQUEST_H
 #define DCA_REQUEST_H
 
+#include "pool/ring.h"
 #include "transport/packet.h"
 
 /**
@@ -61,7 +62,7 @@ struct dca_request {
 	u64 data[];
 };
 
-struct dca_request *dca_request_read(struct dca_qp *qp, u32 nth, u32 *index,
+struct dca_request *dca_request_read(struct dca_qp *qp, u32 nth, struct dca_ring_place *place,
 				     struct dca_fault *fault);
 enum ib_wc_opcode dca_request_wc_opcode(u32 opcode);
 void dca_request_address(const struct dca_request *request, u64 *addr, u32 *rkey);

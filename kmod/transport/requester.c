@@ -119,7 +119,7 @@ static bool flush(struct dca_qp *qp, u32 budget)
 	list_for_each_entry_safe(request, next, &req->requests, link)
 		finish(qp, request, request->status ?: IB_WC_WR_FLUSH_ERR);
 
-	for (; budget && dca_ring_peek(qp->sq, 0, &wr, sizeof(wr)) >= 0; budget--)
+	for (; budget && dca_ring_peek(qp->sq, 0, &wr, sizeof(wr)).left; budget--)
 		complete_oldest(qp, &wr, IB_WC_WR_FLUSH_ERR, 0);
 	return !budget;
 }
@@ -142,18 +142,19 @@ static u32 request_span(const struct dca_qp *qp, const struct dca_request *reque
  * Takes the next request from the ring, as the cursor. Errors complete in order
  * too, so a bad request stays there until those before it are done.
  */
-static bool take_request(struct dca_qp *qp)
+static bool take_request(struct dca_burst *burst)
 {
+	struct dca_qp *qp = burst->qp;
 	struct dca_requester *req = &qp->req;
+	struct dca_ring_place place;
 	struct dca_fault fault = {};
 	struct dca_request *request;
-	u32 index;
 
 	/* Binds and invalidations use no PSN, so the window alone would not bound the copies. */
 	if (req->taken == DCA_WINDOW)
 		return false;
 
-	request = dca_request_read(qp, req->taken, &index, &fault);
+	request = dca_request_read(qp, req->taken, &place, &fault);
 	if (IS_ERR(request))
 		dca_engine_wake_at(qp, jiffies + 1);
 	if (IS_ERR_OR_NULL(request))
@@ -170,7 +171,10 @@ static bool take_request(struct dca_qp *qp)
 	req->cursor = request;
 	req->taken++;
 	req->total++;
-	trace_dca_sq_wqe(qp, request, index);
+	trace_dca_sq_wqe(qp, request, place.index);
+
+	/* A later post rings its own doorbell, so this turn need not look again. */
+	burst->ring_empty = place.left == 1;
 
 	if (fault.status)
 		dca_requester_fail(qp, request, fault.status, &fault);
@@ -324,7 +328,7 @@ static bool send_packet(struct dca_burst *burst, struct dca_request *request)
 		return fail_in_turn(qp, request, IB_WC_LOC_PROT_ERR, &fault);
 
 	advance(qp, request, &pkt, psns);
-	dca_requester_note_drop(qp, dca_burst_send(burst, &pkt));
+	dca_requester_note_drop(&qp->req, dca_burst_send(burst, &pkt));
 	dca_buffer_close(&pkt.payload);
 	return true;
 }
@@ -338,7 +342,8 @@ static bool step(struct dca_burst *burst)
 
 	if (req->rnr_wait || dca_psn_diff(req->next_psn, req->una) >= DCA_WINDOW)
 		return false;
-	if (!req->cursor && (dca_qp_state(qp) != IB_QPS_RTS || !take_request(qp)))
+	if (!req->cursor &&
+	    (burst->ring_empty || dca_qp_state(qp) != IB_QPS_RTS || !take_request(burst)))
 		return false;
 
 	request = req->cursor;
@@ -358,13 +363,20 @@ static bool is_sending(const struct dca_qp *qp)
 	return dca_qp_state(qp) == IB_QPS_RTS || dca_qp_state(qp) == IB_QPS_SQD;
 }
 
+/* Between two local QPs nothing is left waiting, as a rule. */
+static bool is_waiting(const struct dca_requester *req)
+{
+	return req->rnr_wait || req->una != req->next_psn;
+}
+
 static bool transmit(struct dca_qp *qp)
 {
 	struct dca_requester *req = &qp->req;
 	struct dca_burst burst;
 	bool more;
 
-	dca_requester_check_timers(qp);
+	if (is_waiting(req))
+		dca_requester_check_timers(qp);
 
 	dca_burst_begin_requests(&burst, qp);
 	do {
@@ -381,7 +393,8 @@ static bool transmit(struct dca_qp *qp)
 		if (req->notify_drained)
 			dca_qp_event(qp, IB_EVENT_SQ_DRAINED);
 	}
-	dca_requester_arm_timers(qp);
+	if (is_waiting(req))
+		dca_requester_arm_timers(qp);
 	return more;
 }
 

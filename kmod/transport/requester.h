@@ -88,6 +88,13 @@ struct dca_requester {
 
 enum dca_retransmit { DCA_RETRANSMIT_TIMEOUT, DCA_RETRANSMIT_SEQUENCE, DCA_RETRANSMIT_RNR };
 
+/* Notes the fate of a packet of ours or for us, to explain a failure later. */
+static inline void dca_requester_note_drop(struct dca_requester *req, enum dca_drop drop)
+{
+	if (unlikely(drop) && !req->drop)
+		req->drop = drop;
+}
+
 /* requester.c */
 bool dca_requester_run(struct dca_qp *qp);
 void dca_requester_start(struct dca_qp *qp, u32 psn);
@@ -101,7 +108,6 @@ void dca_requester_fail(struct dca_qp *qp, struct dca_request *request, enum ib_
 /* response.c */
 enum dca_drop dca_requester_receive(struct dca_qp *qp, const struct dca_packet *pkt);
 void dca_requester_take_rnr_nak(struct dca_qp *qp, u8 code);
-void dca_requester_note_drop(struct dca_qp *qp, enum dca_drop drop);
 void dca_requester_check_timers(struct dca_qp *qp);
 void dca_requester_arm_timers(struct dca_qp *qp);
 

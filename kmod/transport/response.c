@@ -9,13 +9,6 @@
 /* A peer made of software cannot answer in microseconds, and retrying that fast would spin. */
 #define SHORTEST_TIMEOUT_MS 10
 
-/* Notes the fate of a packet of ours or for us, to explain a failure later. */
-void dca_requester_note_drop(struct dca_qp *qp, enum dca_drop drop)
-{
-	if (unlikely(drop) && !qp->req.drop)
-		qp->req.drop = drop;
-}
-
 static void set_una(struct dca_requester *req, u32 psn)
 {
 	req->una = psn;

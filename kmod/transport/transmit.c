@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <net/dst.h>
 #include <rdma/ib_mad.h>
 
 #include "gid.h"
@@ -44,13 +43,6 @@ void dca_burst_aim(struct dca_burst *burst, const struct dca_av *av)
 	dca_burst_end(burst);
 	burst->av = av;
 	burst->local = dca_gid_owner(dca_qp_dev(burst->qp)->net, &av->dgid, av->ifindex);
-}
-
-void dca_burst_end(struct dca_burst *burst)
-{
-	if (burst->dst)
-		dst_release(burst->dst);
-	burst->dst = NULL;
 }
 
 /*

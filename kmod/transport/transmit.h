@@ -3,6 +3,8 @@
 #ifndef DCA_TRANSMIT_H
 #define DCA_TRANSMIT_H
 
+#include <net/dst.h>
+
 #include "transport/packet.h"
 #include "verbs/ah.h"
 
@@ -15,6 +17,7 @@
  * @local: the device of ours that has that address, or NULL for the wire
  * @dst: the route, once a packet has needed it
  * @budget: what is left of the turn; see DCA_BUDGET
+ * @ring_empty: a requester has taken all that was posted
  *
  * The path is looked up once for the burst, and not kept by an idle QP.
  */
@@ -26,12 +29,19 @@ struct dca_burst {
 	struct dca_device *local;
 	struct dst_entry *dst;
 	int budget;
+	bool ring_empty;
 };
 
 void dca_burst_begin_requests(struct dca_burst *burst, struct dca_qp *qp);
 void dca_burst_begin_replies(struct dca_burst *burst, struct dca_qp *qp, struct dca_qp *requester);
 void dca_burst_aim(struct dca_burst *burst, const struct dca_av *av);
-void dca_burst_end(struct dca_burst *burst);
+
+static inline void dca_burst_end(struct dca_burst *burst)
+{
+	if (burst->dst)
+		dst_release(burst->dst);
+	burst->dst = NULL;
+}
 
 unsigned int dca_burst_cut(const struct dca_burst *burst, struct dca_packet *pkt, u32 offset,
 			   u32 total);

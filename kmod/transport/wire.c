@@ -94,16 +94,6 @@ void dca_header_choose(struct dca_header *hdr, enum dca_service service, enum dc
 	set_opcode(hdr, service | operation);
 }
 
-size_t dca_header_len(const struct dca_header *hdr)
-{
-	const unsigned int flags = hdr->flags;
-
-	return DCA_BTH_LEN + (flags & DCA_DETH ? 8 : 0) + (flags & DCA_FETH ? 4 : 0) +
-	       (flags & DCA_RETH ? 16 : 0) + (flags & DCA_ATOMIC_ETH ? 28 : 0) +
-	       (flags & DCA_AETH ? DCA_AETH_LEN : 0) + (flags & DCA_ATOMIC_ACK_ETH ? 8 : 0) +
-	       (flags & (DCA_IMMEDIATE | DCA_IETH) ? 4 : 0);
-}
-
 static void put32(u8 **buf, u32 value)
 {
 	put_unaligned_be32(value, *buf);

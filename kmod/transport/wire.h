@@ -108,9 +108,18 @@ struct dca_header {
 
 void dca_header_choose(struct dca_header *hdr, enum dca_service service, enum dca_kind kind,
 		       unsigned int flags);
-size_t dca_header_len(const struct dca_header *hdr);
 void dca_header_write(const struct dca_header *hdr, u8 *buf);
 int dca_header_parse(struct dca_header *hdr, const u8 *buf, size_t len);
+
+static inline size_t dca_header_len(const struct dca_header *hdr)
+{
+	const unsigned int flags = hdr->flags;
+
+	return DCA_BTH_LEN + (flags & DCA_DETH ? 8 : 0) + (flags & DCA_FETH ? 4 : 0) +
+	       (flags & DCA_RETH ? 16 : 0) + (flags & DCA_ATOMIC_ETH ? 28 : 0) +
+	       (flags & DCA_AETH ? DCA_AETH_LEN : 0) + (flags & DCA_ATOMIC_ACK_ETH ? 8 : 0) +
+	       (flags & (DCA_IMMEDIATE | DCA_IETH) ? 4 : 0);
+}
 
 static inline u32 dca_header_pad(const struct dca_header *hdr)
 {

@@ -50,18 +50,12 @@ struct dca_grant dca_key_grant(struct dca_key *key)
 	return grant;
 }
 
-/* The key at @value's index, held, if it is in @pd. Its low byte is not judged here. */
-struct dca_key *dca_key_get(struct ib_pd *pd, u32 value, struct dca_fault *fault)
+/* Says why @value is of no use, and puts @key, which is what its index holds, if anything. */
+void dca_key_refuse(struct dca_device *dev, struct dca_key *key, u32 value, struct dca_fault *fault)
 {
-	struct dca_device *dev = to_dca_dev(pd->device);
 	const u32 index = dca_key_index(value);
-	struct dca_key *key = dca_table_get(dev, DCA_TABLE_KEY, index);
-	bool genuine;
+	bool genuine = value == first_value(dev, index);
 
-	if (likely(key && &key->pd->ibpd == pd))
-		return key;
-
-	genuine = value == first_value(dev, index);
 	if (key) {
 		genuine |= value == READ_ONCE(key->grant.value);
 		fault->cause = genuine ? DCA_CAUSE_KEY_WRONG_PD : DCA_CAUSE_KEY_UNKNOWN;
@@ -71,19 +65,12 @@ struct dca_key *dca_key_get(struct ib_pd *pd, u32 value, struct dca_fault *fault
 		fault->cause = genuine ? DCA_CAUSE_KEY_DEREGISTERED : DCA_CAUSE_KEY_UNKNOWN;
 	}
 	fault->key = value;
-	return NULL;
 }
 
-/* Whether @grant allows @access to a range. One of no length is anywhere. */
-int dca_grant_check(const struct dca_grant *grant, u64 addr, u64 length, u32 access,
-		    struct dca_fault *fault)
+/* Says why @grant does not allow @access to a range. */
+int dca_grant_refuse(const struct dca_grant *grant, u64 addr, u64 length, u32 access,
+		     struct dca_fault *fault)
 {
-	const u64 offset = addr - grant->iova;
-	const bool inside = offset <= grant->length && length <= grant->length - offset;
-
-	if (likely(!(access & ~grant->access) && (inside || !length)))
-		return 0;
-
 	fault->key = grant->value;
 	fault->addr = addr;
 	fault->length = length;
@@ -111,8 +98,9 @@ static int check_value(const struct dca_key *key, const struct dca_qp *qp, u32 v
 	return 0;
 }
 
-static int pin_range(struct dca_key *key, struct dca_qp *qp, const struct rxe_sge *range,
-		     u32 access, struct dca_pin *pin, struct dca_fault *fault)
+static __always_inline int pin_range(struct dca_key *key, struct dca_qp *qp,
+				     const struct rxe_sge *range, u32 access, struct dca_pin *pin,
+				     struct dca_fault *fault)
 {
 	int err;
 

@@ -124,15 +124,40 @@ int dca_key_add(struct dca_key *key, struct ib_pd *ibpd, enum dca_key_kind kind)
 void dca_key_remove(struct dca_key *key);
 struct dca_grant dca_key_grant(struct dca_key *key);
 
-/* The rest is for the engine. On failure each says why in @fault. */
-struct dca_key *dca_key_get(struct ib_pd *pd, u32 value, struct dca_fault *fault);
-int dca_grant_check(const struct dca_grant *grant, u64 addr, u64 length, u32 access,
-		    struct dca_fault *fault);
+/* The rest is for the engine, under RCU. On failure each says why in @fault. */
+void dca_key_refuse(struct dca_device *dev, struct dca_key *key, u32 value, struct dca_fault *fault);
+int dca_grant_refuse(const struct dca_grant *grant, u64 addr, u64 length, u32 access,
+		     struct dca_fault *fault);
 int dca_key_pin(struct dca_qp *qp, struct ib_pd *pd, const struct rxe_sge *range, u32 access,
 		struct dca_pin *pin, struct dca_fault *fault);
 int dca_key_invalidate(struct dca_qp *qp, u32 value, struct dca_fault *fault);
 bool dca_key_is_pinned(struct dca_qp *qp, u32 value);
 int dca_mr_fast_register(struct dca_qp *qp, u32 value, u32 access, struct dca_fault *fault);
 int dca_mw_bind(struct dca_qp *qp, const struct rxe_send_wr *wr, struct dca_fault *fault);
+
+/* The key at @value's index, held, if it is in @pd. Its low byte is not judged here. */
+static inline struct dca_key *dca_key_get(struct ib_pd *pd, u32 value, struct dca_fault *fault)
+{
+	struct dca_device *dev = to_dca_dev(pd->device);
+	struct dca_key *key = dca_table_get_rcu(&dev->tables[DCA_TABLE_KEY], dca_key_index(value));
+
+	if (likely(key && &key->pd->ibpd == pd))
+		return key;
+
+	dca_key_refuse(dev, key, value, fault);
+	return NULL;
+}
+
+/* Whether @grant allows @access to a range. One of no length is anywhere. */
+static inline int dca_grant_check(const struct dca_grant *grant, u64 addr, u64 length, u32 access,
+				  struct dca_fault *fault)
+{
+	const u64 offset = addr - grant->iova;
+	const bool inside = offset <= grant->length && length <= grant->length - offset;
+
+	if (likely(!(access & ~grant->access) && (inside || !length)))
+		return 0;
+	return dca_grant_refuse(grant, addr, length, access, fault);
+}
 
 #endif /* DCA_KEY_H */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/slab.h>
-#include <linux/wait_bit.h>
 
 #include "device.h"
 
@@ -112,28 +111,9 @@ err_uncharge:
 /* The object is whole, and lookups may find it. */
 void dca_handle_publish(struct dca_handle *handle)
 {
-	/* Pairs with smp_acquire__after_ctrl_dep() in handle_get(). */
+	/* Pairs with smp_acquire__after_ctrl_dep() in dca_handle_get(). */
 	smp_wmb();
 	refcount_set(&handle->ref, 1);
-}
-
-static bool handle_get(struct dca_handle *handle)
-{
-	if (!handle || !refcount_inc_not_zero(&handle->ref))
-		return false;
-
-	smp_acquire__after_ctrl_dep();
-	return true;
-}
-
-void dca_handle_put(struct dca_handle *handle)
-{
-	if (!refcount_dec_and_test(&handle->ref))
-		return;
-
-	/* Pairs with the barrier in wait_var_event(). Waking uses only the address. */
-	smp_mb__after_atomic();
-	wake_up_var(handle);
 }
 
 /* After this nobody holds the object. Sleeps only if dca_table_get() is used on its table. */
@@ -167,12 +147,10 @@ bool dca_table_has_issued(struct dca_device *dev, enum dca_table_id id, u32 num)
 /* The object with this number, held, or NULL. */
 void *dca_table_get(struct dca_device *dev, enum dca_table_id id, u32 num)
 {
-	struct dca_handle *handle;
 	void *object;
 
 	rcu_read_lock();
-	handle = xa_load(&dev->tables[id].handles, num);
-	object = handle_get(handle) ? handle->object : NULL;
+	object = dca_table_get_rcu(&dev->tables[id], num);
 	rcu_read_unlock();
 	return object;
 }
@@ -185,7 +163,7 @@ void *dca_table_get_next(struct dca_device *dev, enum dca_table_id id, unsigned 
 
 	rcu_read_lock();
 	xa_for_each_start(&dev->tables[id].handles, *num, handle, *num) {
-		if (handle_get(handle)) {
+		if (dca_handle_get(handle)) {
 			object = handle->object;
 			break;
 		}

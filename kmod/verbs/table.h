@@ -12,6 +12,7 @@
 #define DCA_TABLE_H
 
 #include <linux/refcount.h>
+#include <linux/wait_bit.h>
 #include <linux/xarray.h>
 
 struct dca_device;
@@ -53,6 +54,36 @@ void *dca_table_get_next(struct dca_device *dev, enum dca_table_id id, unsigned 
 void *dca_table_peek(struct dca_device *dev, enum dca_table_id id, u32 num);
 
 void dca_handle_publish(struct dca_handle *handle);
-void dca_handle_put(struct dca_handle *handle);
+
+static inline bool dca_handle_get(struct dca_handle *handle)
+{
+	if (!handle || !refcount_inc_not_zero(&handle->ref))
+		return false;
+
+	smp_acquire__after_ctrl_dep();
+	return true;
+}
+
+static inline void dca_handle_put(struct dca_handle *handle)
+{
+	if (!refcount_dec_and_test(&handle->ref))
+		return;
+
+	/* Pairs with the barrier in wait_var_event(). Waking uses only the address. */
+	smp_mb__after_atomic();
+	wake_up_var(handle);
+}
+
+/* dca_table_get() for the engine, which runs under the RCU read lock. */
+static inline void *dca_table_get_rcu(struct dca_table *table, u32 num)
+{
+	XA_STATE(xas, &table->handles, num);
+	struct dca_handle *handle;
+
+	do {
+		handle = xas_load(&xas);
+	} while (xas_retry(&xas, handle));
+	return dca_handle_get(handle) ? handle->object : NULL;
+}
 
 #endif /* DCA_TABLE_H */
