@@ -50,7 +50,7 @@ static void read_slot(struct dca_ring *ring, u32 index, u32 offset, void *buf, u
 }
 
 /* Zeroing the slot is what lets its page detach with no record, or a small one. */
-static void consume(struct dca_ring *ring)
+static __always_inline void consume(struct dca_ring *ring)
 {
 	size_t pos = dca_slot_offset(ring->consumer, ring->slot_shift);
 	size_t end = pos + dca_ring_slot_size(ring), part;

@@ -44,7 +44,7 @@ int dca_buffer_open(struct dca_buffer *buffer, struct dca_qp *qp, const struct d
 }
 
 /* The memory at @at, which is a copy of a buffer. Cuts @len down to what is contiguous. */
-static void *locate(struct dca_buffer *at, u32 *len)
+static __always_inline void *locate(struct dca_buffer *at, u32 *len)
 {
 	struct dca_sgl *sgl = &at->sgl;
 

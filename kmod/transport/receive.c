@@ -21,8 +21,8 @@ enum dca_drop dca_drop(struct dca_device *dev, const struct dca_packet *pkt, enu
 }
 
 /* What is asked of every packet, under the lock of the half that will take it. */
-static enum dca_drop admit(struct dca_qp *qp, struct dca_traffic *traffic,
-			   const struct dca_packet *pkt)
+static __always_inline enum dca_drop admit(struct dca_qp *qp, struct dca_traffic *traffic,
+					   const struct dca_packet *pkt)
 {
 	const enum ib_qp_state state = dca_qp_state(qp);
 	const struct dca_header *hdr = &pkt->hdr;
@@ -87,7 +87,7 @@ static enum dca_drop to_caller(const struct dca_packet *pkt)
 	return drop;
 }
 
-static enum dca_drop to_half(struct dca_qp *qp, const struct dca_packet *pkt)
+static __always_inline enum dca_drop to_half(struct dca_qp *qp, const struct dca_packet *pkt)
 {
 	return dca_kind_is_response(pkt->hdr.kind) ? to_requester(qp, pkt) : to_responder(qp, pkt);
 }

@@ -82,7 +82,8 @@ static void complete_oldest(struct dca_qp *qp, const struct rxe_send_wr *wr,
 	}
 }
 
-static void finish(struct dca_qp *qp, struct dca_request *request, enum ib_wc_status status)
+static __always_inline void finish(struct dca_qp *qp, struct dca_request *request,
+				   enum ib_wc_status status)
 {
 	list_del(&request->link);
 	qp->req.taken--;
@@ -90,7 +91,7 @@ static void finish(struct dca_qp *qp, struct dca_request *request, enum ib_wc_st
 	kfree(request);
 }
 
-static void retire(struct dca_qp *qp)
+static __always_inline void retire(struct dca_qp *qp)
 {
 	struct dca_request *request, *next;
 
@@ -309,7 +310,7 @@ static void advance(struct dca_qp *qp, struct dca_request *request, const struct
 	dca_requester_seek(req);
 }
 
-static bool send_packet(struct dca_burst *burst, struct dca_request *request)
+static __always_inline bool send_packet(struct dca_burst *burst, struct dca_request *request)
 {
 	struct dca_qp *qp = burst->qp;
 	const u32 offset = dca_psn_diff(qp->req.next_psn, request->psn) * qp->attr.mtu;
@@ -334,7 +335,7 @@ static bool send_packet(struct dca_burst *burst, struct dca_request *request)
 }
 
 /* Sends one packet, or carries out one request. Returns false if we must wait. */
-static bool step(struct dca_burst *burst)
+static __always_inline bool step(struct dca_burst *burst)
 {
 	struct dca_qp *qp = burst->qp;
 	struct dca_requester *req = &qp->req;

@@ -32,7 +32,7 @@ static void set_una(struct dca_requester *req, u32 psn)
  * The peer has everything before @psn. Returns false if that takes in a request
  * whose own response has not come, and so is lost.
  */
-static bool acknowledge(struct dca_requester *req, u32 psn)
+static __always_inline bool acknowledge(struct dca_requester *req, u32 psn)
 {
 	struct dca_request *request;
 

@@ -63,7 +63,7 @@ unsigned int dca_burst_cut(const struct dca_burst *burst, struct dca_packet *pkt
 	return (offset ? 0 : DCA_FIRST) | (offset + pkt->hdr.length == total ? DCA_LAST : 0);
 }
 
-static void count_sent(struct dca_burst *burst, const struct dca_packet *pkt)
+static __always_inline void count_sent(struct dca_burst *burst, const struct dca_packet *pkt)
 {
 	struct dca_account *account = dca_qp_dev(burst->qp)->account;
 	const u32 bytes = dca_packet_bytes(pkt);
@@ -74,7 +74,7 @@ static void count_sent(struct dca_burst *burst, const struct dca_packet *pkt)
 	dca_count_add(account, DCA_CNT_TX_BYTES, bytes);
 }
 
-static enum dca_drop send_local(struct dca_burst *burst, struct dca_packet *pkt)
+static __always_inline enum dca_drop send_local(struct dca_burst *burst, struct dca_packet *pkt)
 {
 	const struct dca_header *hdr = &pkt->hdr;
 	struct ipv6hdr ip;
@@ -113,7 +113,7 @@ static enum dca_drop send_wire(struct dca_burst *burst, const struct dca_packet 
 	return DCA_DROP_NONE;
 }
 
-static enum dca_drop send_one(struct dca_burst *burst, struct dca_packet *pkt)
+static __always_inline enum dca_drop send_one(struct dca_burst *burst, struct dca_packet *pkt)
 {
 	return burst->local ? send_local(burst, pkt) : send_wire(burst, pkt);
 }
