@@ -5,6 +5,21 @@
 # shellcheck source=tests/bench/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+# A few percent would drown in the host's drift from one load of the module to the next.
+# So the writer shares its CPU with a plain loop of system calls, which drifts alike.
+writes_per_1000_loops() {
+	local loop writes loops
+
+	taskset 1 dd if=/dev/zero of=/dev/null bs=1 2>/dev/null &
+	loop=$!
+	wait_until 30 is_writing "$loop"
+	write_calls_per_second "$loop" 1 >"$WORK/loops" &
+	writes=$(write_calls_per_second "$WRITER" 1)
+	wait $!
+	loops=$(<"$WORK/loops")
+	echo $((writes * 1000 / loops))
+}
+
 # write_rate bare|cleared|armed: on a module that is loaded afresh. A bare one has
 # no hooks. In the others a rule has been armed that selects nothing.
 write_rate() {
@@ -13,11 +28,11 @@ write_rate() {
 		topology_local
 		[[ $1 == bare ]] || rdma-dca-stat inject qp-error --comm nobody >/dev/null
 		[[ $1 != cleared ]] || rdma-dca-stat inject clear >/dev/null
-		run_pair dca0 dca0 4 ib_write_bw --size 64 "${TIMED[@]}"
-		teardown
+		start_endless_writer dca0
 	} >&2
-	perftest_figure rate <"$WORK/client.log"
+	writes_per_1000_loops
+	teardown >&2
 }
 
-alternate "64 B WRITE rate: no rule, against a build without hooks" /s ">= 0.97" cleared bare write_rate
-alternate "64 B WRITE rate: a rule armed, against none" /s "" armed cleared write_rate
+alternate "64 B WRITE rate: no rule, against a build without hooks" '' ">= 0.97" cleared bare write_rate
+alternate "64 B WRITE rate: a rule armed, against none" '' "" armed cleared write_rate

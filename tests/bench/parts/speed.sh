@@ -12,18 +12,17 @@ perftest() {
 }
 
 write_rate() {
-	perftest "$1" rate ib_write_bw --size 64 "${TIMED[@]}"
+	perftest "$1" rate ib_write_bw "${SMALL[@]}"
 }
 
 creation_rate() {
 	load "$1" --no-memory --qps 1000 --busy 0 | jq '.qps / .create_seconds'
 }
 
-# rate_with_ageing IDLE-MS
+# rate_with_ageing IDLE-MS: a glimpse of the endless writer, as long as the ager's round.
 rate_with_ageing() {
 	set_param dca_idle_ms "$1"
-	write_rate dca0
-	set_param dca_idle_ms "$idle_ms"
+	write_calls_per_second "$WRITER" 0.125
 }
 
 # paced_latency QPS: they take turns at 100 messages a second. Two never rest
@@ -35,13 +34,14 @@ paced_latency() {
 topology_local dca0 rxe0
 idle_ms=$(<"$PARAMS/dca_idle_ms")
 
-alternate "64 kB RDMA WRITE" B/s ">= 4" dca0 rxe0 perftest bandwidth ib_write_bw --size 65536 "${TIMED[@]}"
-alternate "64 kB RDMA READ" B/s ">= 4" dca0 rxe0 perftest bandwidth ib_read_bw --size 65536 "${TIMED[@]}"
+alternate "64 kB RDMA WRITE" B/s ">= 4" dca0 rxe0 perftest bandwidth ib_write_bw "${LARGE[@]}"
+alternate "64 kB RDMA READ" B/s ">= 4" dca0 rxe0 perftest bandwidth ib_read_bw "${LARGE[@]}"
 alternate "64 B SEND latency" s "<= 0.5" dca0 rxe0 perftest latency ib_send_lat --size 64 --iters 1000
 alternate "64 B WRITE rate" /s ">= 3" dca0 rxe0 write_rate
 alternate "QP creation, depth 128" /s ">= 4" dca0 rxe0 creation_rate
 
 # The rest compares dca0 with itself, so one kernel shows it.
 [[ $GUEST_KERNEL != 6.1 ]] || exit 0
-alternate "Busy QP: default ageing, against none" /s ">= 0.97" "$idle_ms" 3600000 rate_with_ageing
 ROUNDS=${ROUNDS:-3} alternate "First post: detached QP, against warm" s "" 200 2 paced_latency
+start_endless_writer dca0
+ROUNDS=${ROUNDS:-61} alternate "Busy QP: default ageing, against none" /s ">= 0.97" "$idle_ms" 3600000 rate_with_ageing

@@ -36,13 +36,13 @@ perftest() {
 }
 
 ((GUEST_HOST == 2)) || exec >/dev/null
-ROUNDS=${ROUNDS:-5}
+ROUNDS=${ROUNDS:-7}
 topology_link
 
-bandwidth=(dca0 rxe0 perftest bandwidth ib_write_bw --size 65536 --tx-depth 16 "${TIMED[@]}")
+bandwidth=(dca0 rxe0 perftest bandwidth ib_write_bw --size 65536 --tx-depth 16 --iters 200 --noPeak)
 alternate "64 kB RDMA WRITE" B/s ">= 1.5" "${bandwidth[@]}"
-# Two programs that spin would leave a small host no core to carry the packets.
-alternate "64 B SEND latency" s "<= 1" dca0 rxe0 perftest latency ib_send_lat --size 64 --iters 300 --events
+# Not with --events, where perftest 4.5 mixes up its two CQs and hangs on either driver.
+alternate "64 B SEND latency" s "<= 1" dca0 rxe0 perftest latency ib_send_lat --size 64 --iters 300
 tc qdisc replace dev eth0 root netem limit 10000 loss 1%
 alternate "64 kB RDMA WRITE at 1% loss" B/s "" "${bandwidth[@]}"
 barrier end
