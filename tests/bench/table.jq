@@ -25,7 +25,7 @@ def verdict:
 def comparisons:
   map(select(.kind == "comparison") | .unit as $unit
     | [.title, (.ours, .baseline | figure($unit)), ratio, verdict])
-  | table(["Case", "dca", (if $part == "speed" then "rxe, or as named" else "rxe" end), "Ratio", "Target"]);
+  | table(["Case", "dca", ({speed: "rxe, or as named", inject: "Baseline"}[$part] // "rxe"), "Ratio", "Target"]);
 
 def footprints:
   map(select(.kind == "footprint"))
