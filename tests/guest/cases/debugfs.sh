@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The layout of the debugfs files, column for column, beside a stock program.
-# kernels: 6.12
+# kernels: 6.12 debug newest
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"
 

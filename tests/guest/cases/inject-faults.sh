@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What a program observes of each injected fault, between two QPs of one device.
-# kernels: 6.12 debug
+# kernels: 6.12 debug newest
 # tags: core
 
 . "$(dirname "$0")/../lib.sh"

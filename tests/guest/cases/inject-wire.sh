@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The same faults with stock rxe at the other end of a wire, each way round.
-# kernels: 6.12
+# kernels: 6.12 debug newest
 
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/tests/guest/lib/verbs.sh"

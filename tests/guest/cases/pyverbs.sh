@@ -16,6 +16,8 @@ cp -r /usr/share/doc/rdma-core/tests "$WORK/tests"
 # These need other vendors' hardware, and would take half of the time to say so.
 rm "$WORK"/tests/test_{mlx5,efa}*
 gunzip "$WORK"/tests/*.gz
+# Python's cycle collector may close a context ahead of its objects, and pyverbs then crashes.
+sed -i '0,/^import /s//import gc; gc.disable()\n&/' "$WORK/tests/run_tests.py"
 # The suite's verdict is read from its log.
 /usr/bin/python3 "$WORK/tests/run_tests.py" --dev dca0 --gid "$(gid_index dca0)" -v 2>&1 |
 	tee "$WORK/log" || true

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # why and stuck name each cause, on one device and across a wire between two.
-# kernels: 6.12
+# kernels: 6.12 debug newest
 # timeout: 240
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"
