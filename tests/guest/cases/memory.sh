@@ -1,8 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # An idle QP costs the whole system at most a twentieth of what it does on rxe,
-# by the kernel's own memory figures.
+# by the kernel's own memory figures. On the checking kernel those would be KASAN's
+# red zones and quarantine, and kmemleak's records.
 # timeout: 300
+# kernels: 6.1 6.12 newest
 
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"
