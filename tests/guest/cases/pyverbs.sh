@@ -1,7 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # rdma-core's own test suite. Whatever it skips, docs/features.md lists as absent.
+# It needs huge pages, which the checking kernel lacks.
 # timeout: 240
+# kernels: 6.1 6.12 newest
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
