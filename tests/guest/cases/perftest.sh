@@ -5,6 +5,10 @@
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+# On the checking kernel, rxe can take longer over one window than perftest's seven time-outs last.
+patience=()
+[[ $GUEST_KERNEL != debug ]] || patience=(--qp-timeout 17)
+
 # pingpong SERVER CLIENT FAMILY TRANSPORT [ARG...]
 pingpong() {
 	run_pair "$1" "$2" "$3" "ibv_$4_pingpong" -c -n 20 "${@:5}"
@@ -14,7 +18,7 @@ pingpong() {
 
 # perftest SERVER CLIENT FAMILY PROGRAM [ARG...]
 perftest() {
-	run_pair "$@" -n 20 -s 8192
+	run_pair "$@" -n 20 -s 8192 "${patience[@]}"
 	assert_match "$(<"$WORK/client.log")" '^ 8192 +20 '
 }
 
