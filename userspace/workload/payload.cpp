@@ -28,6 +28,8 @@ void expect_bytes(std::span<const uint8_t> expected, std::span<const uint8_t> bu
     if (std::memcmp(expected.data(), actual.data(), expected.size()) == 0)
         return;
     const auto [wanted, found] = std::ranges::mismatch(expected, actual);
+    if (found == actual.end())
+        throw Corruption(fmt::format("a {}-byte message changed after its completion", length));
     throw Corruption(fmt::format("byte {} of a {}-byte message is {:#04x} and should be {:#04x}",
                                  from + static_cast<size_t>(found - actual.begin()), length, *found,
                                  *wanted));

@@ -58,7 +58,12 @@ public:
     // A UC write completes when it has left, and nothing says when it has arrived.
     static testing::AssertionResult arrived(const Endpoint &end, size_t offset, const Bytes &data)
     {
-        const auto check = [&] { return same_bytes(end.bytes(offset, data.size()), data); };
+        // Compares a copy. memcmp() reads a byte that differs twice, and if the device writes it
+        // in between, calls the whole range equal.
+        const auto check = [&] {
+            const auto memory = end.bytes(offset, data.size());
+            return same_bytes(Bytes(memory.begin(), memory.end()), data);
+        };
         if (GetParam().type == IBV_QPT_UC && !takes_receive()) {
             eventually([&] { return static_cast<bool>(check()); });
         }

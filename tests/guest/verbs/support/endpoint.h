@@ -21,7 +21,7 @@ using Bytes = std::vector<uint8_t>;
 
 // Bytes that are never zero and differ with the seed and with their position.
 Bytes pattern(size_t length, uint64_t seed);
-// Says where the first difference is.
+// Says where the first difference is. Neither side may change meanwhile.
 testing::AssertionResult same_bytes(std::span<const uint8_t> actual,
                                     std::span<const uint8_t> expected);
 
