@@ -111,8 +111,6 @@ add_library(dca_tool STATIC
   top/terminal.cpp
 )
 target_link_libraries(dca_tool PUBLIC dca_views PRIVATE CLI11::CLI11 PkgConfig::ibverbs PkgConfig::system)
-# The argument parser runs once and is by far the slowest unit to optimise.
-set_source_files_properties(cli/cli.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(rdma-dca-stat main.cpp)
 target_link_libraries(rdma-dca-stat PRIVATE dca_tool)

@@ -158,7 +158,7 @@ std::string report_json(const RunReport &report)
             json.field("device", process.device);
             json.field("pid", process.pid);
             for (size_t i = 0; i < object_kinds.size(); i++)
-                json.field(object_kinds.at(i), process.leaked.at(i));
+                json.escaped_key(object_kinds.at(i)).value(process.leaked.at(i));
         });
         json.objects("qp_failures", report.failures, [&](const QpFailure &failure) {
             json.field("device", failure.device);

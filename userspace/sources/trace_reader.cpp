@@ -263,10 +263,10 @@ void TraceReader::parse_fields()
 
     for (std::string_view rest = event_.text; !rest.empty();) {
         const std::string_view word = take_word(rest);
-        const size_t equals = word.find('=');
-        if (equals == npos)
+        const auto *equals = std::ranges::find(word, '=');
+        if (equals == word.end())
             continue;
-        const TraceEvent::Field field{word.substr(0, equals), word.substr(equals + 1)};
+        const TraceEvent::Field field{{word.begin(), equals}, {equals + 1, word.end()}};
         if (field.name == "dev")
             event_.device = field.value;
         else if (field.name == "owner")

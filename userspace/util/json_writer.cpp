@@ -15,32 +15,26 @@ namespace {
 constexpr size_t flush_threshold = size_t{64} * 1024;
 
 constexpr size_t max_number_size = 32;
-/// For a comma before a value, and for a colon or a closing bracket and newline after it.
-constexpr size_t spare_size = 3;
 
 constexpr auto is_plain = [] {
     std::array<bool, 256> plain{};
-    for (size_t c = ' '; c <= '~'; c++)
-        plain[c] = c != '"' && c != '\\';
+    for (size_t c = 0; c < plain.size(); c++)
+        plain[c] = is_plain_in_json(static_cast<char>(c));
     return plain;
 }();
 
 } // namespace
 
-inline char *JsonWriter::begin_value(size_t size)
+void JsonWriter::grow(size_t more)
 {
-    if (buffer_.size() - size_ < size + spare_size)
-        buffer_.resize(2 * (size_ + size + spare_size));
-    char *start = buffer_.data() + size_;
-    if (needs_comma_)
-        *start++ = ',';
-    return start;
+    buffer_.resize(2 * (size_ + more));
 }
 
-inline void JsonWriter::end_value(const char *end)
+inline void JsonWriter::character(char c)
 {
-    size_ = static_cast<size_t>(end - buffer_.data());
-    needs_comma_ = true;
+    char *end = begin_value(1);
+    *end++ = c;
+    end_value(end);
 }
 
 void JsonWriter::literal(std::string_view text)
@@ -58,14 +52,6 @@ void JsonWriter::integer(uint64_t number)
 {
     char *start = begin_value(max_number_size);
     end_value(std::to_chars(start, start + max_number_size, number).ptr);
-}
-
-JsonWriter &JsonWriter::key(std::string_view name)
-{
-    value(name);
-    buffer_[size_++] = ':';
-    needs_comma_ = false;
-    return *this;
 }
 
 void JsonWriter::value(std::string_view text)
@@ -92,7 +78,7 @@ void JsonWriter::value(double number)
 
 void JsonWriter::open(char bracket)
 {
-    literal({&bracket, 1});
+    character(bracket);
     needs_comma_ = false;
     depth_++;
 }
@@ -100,7 +86,7 @@ void JsonWriter::open(char bracket)
 void JsonWriter::close(char bracket)
 {
     needs_comma_ = false;
-    literal({&bracket, 1});
+    character(bracket);
     if (--depth_ == 0) {
         buffer_[size_++] = '\n';
         needs_comma_ = false;

@@ -4,14 +4,36 @@
 
 #include "util/output.h"
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
 namespace dca {
+
+constexpr bool is_plain_in_json(char c)
+{
+    return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+}
+
+/// A key from our own source. The compiler sees that it needs no escaping, so it is only copied.
+class JsonKey {
+public:
+    consteval JsonKey(const char *text) : text_(text)
+    {
+        if (!std::ranges::all_of(text_, is_plain_in_json))
+            throw std::invalid_argument("this key needs escaped_key()");
+    }
+
+    [[nodiscard]] constexpr std::string_view text() const { return text_; }
+
+private:
+    std::string_view text_;
+};
 
 /// json.object([&] { json.field("qpn", 17); json.key("pages").array([&] { json.value(0); }); });
 ///
@@ -38,10 +60,25 @@ public:
         close(']');
     }
 
-    JsonWriter &key(std::string_view name);
+    JsonWriter &key(JsonKey name)
+    {
+        char *end = begin_value(name.text().size() + 2);
+        *end++ = '"';
+        end = std::copy_n(name.text().data(), name.text().size(), end);
+        *end++ = '"';
+        end_value(end);
+        return end_key();
+    }
+
+    /// For a name that is known only at run time.
+    JsonWriter &escaped_key(std::string_view name)
+    {
+        value(name);
+        return end_key();
+    }
 
     template <typename T>
-    void field(std::string_view name, const T &content)
+    void field(JsonKey name, const T &content)
     {
         key(name).value(content);
     }
@@ -50,12 +87,14 @@ public:
     template <typename Items, typename Members>
     void objects(std::string_view name, const Items &items, const Members &members)
     {
-        key(name).array([&] {
+        escaped_key(name).array([&] {
             for (const auto &item : items)
                 object([&] { members(item); });
         });
     }
 
+    /// `text` is a JSON value already.
+    void literal(std::string_view text);
     void null() { literal("null"); }
     /// Bytes that are not UTF-8 become U+FFFD.
     void value(std::string_view text);
@@ -87,10 +126,35 @@ public:
     void close(char bracket);
 
 private:
+    /// For a comma before a value, and for a colon or a closing bracket and newline after it.
+    static constexpr size_t spare_size = 3;
+
     /// Starts a value: returns room for `size` bytes, after the comma if one is due.
-    char *begin_value(size_t size);
-    void end_value(const char *end);
-    void literal(std::string_view text);
+    char *begin_value(size_t size)
+    {
+        if (buffer_.size() - size_ < size + spare_size) [[unlikely]]
+            grow(size + spare_size);
+        char *start = buffer_.data() + size_;
+        if (needs_comma_)
+            *start++ = ',';
+        return start;
+    }
+
+    void end_value(const char *end)
+    {
+        size_ = static_cast<size_t>(end - buffer_.data());
+        needs_comma_ = true;
+    }
+
+    JsonWriter &end_key()
+    {
+        buffer_[size_++] = ':';
+        needs_comma_ = false;
+        return *this;
+    }
+
+    void grow(size_t more);
+    void character(char c);
     void integer(int64_t number);
     void integer(uint64_t number);
 

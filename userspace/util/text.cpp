@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <clocale>
 #include <cwchar>
 
@@ -63,29 +62,6 @@ Glyph first_glyph(std::string_view text)
 
 } // namespace
 
-std::string_view trim(std::string_view text)
-{
-    while (!text.empty() && is_blank(text.front()))
-        text.remove_prefix(1);
-    while (!text.empty() && is_blank(text.back()))
-        text.remove_suffix(1);
-    return text;
-}
-
-std::string_view take_word(std::string_view &text)
-{
-    size_t start = 0;
-    while (start < text.size() && is_blank(text[start]))
-        start++;
-    size_t end = start;
-    while (end < text.size() && !is_blank(text[end]))
-        end++;
-
-    const std::string_view word = text.substr(start, end - start);
-    text.remove_prefix(end);
-    return word;
-}
-
 std::vector<std::string_view> split(std::string_view text, char separator)
 {
     std::vector<std::string_view> parts;
@@ -119,18 +95,6 @@ bool equal_ignoring_case(std::string_view a, std::string_view b)
 {
     return std::equal(a.begin(), a.end(), b.begin(), b.end(),
                       [](char x, char y) { return to_lower(x) == to_lower(y); });
-}
-
-std::optional<uint64_t> to_number(std::string_view text)
-{
-    const bool hex = text.starts_with("0x") || text.starts_with("0X");
-    uint64_t value = 0;
-    const char *end = text.data() + text.size();
-    const auto result = hex ? std::from_chars(text.data() + 2, end, value, 16)
-                            : std::from_chars(text.data(), end, value, 10);
-    if (result.ec != std::errc() || result.ptr != end)
-        return std::nullopt;
-    return value;
 }
 
 std::string unescape_octal(std::string_view text)

@@ -2,6 +2,7 @@
 // Small operations on text that came from outside.
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -20,10 +21,29 @@ constexpr bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-std::string_view trim(std::string_view text);
+constexpr std::string_view trim(std::string_view text)
+{
+    while (!text.empty() && is_blank(text.front()))
+        text.remove_prefix(1);
+    while (!text.empty() && is_blank(text.back()))
+        text.remove_suffix(1);
+    return text;
+}
 
 /// Removes the first blank-separated word from `text` and returns it; empty at the end.
-std::string_view take_word(std::string_view &text);
+constexpr std::string_view take_word(std::string_view &text)
+{
+    size_t start = 0;
+    while (start < text.size() && is_blank(text[start]))
+        start++;
+    size_t end = start;
+    while (end < text.size() && !is_blank(text[end]))
+        end++;
+
+    const std::string_view word = text.substr(start, end - start);
+    text.remove_prefix(end);
+    return word;
+}
 
 /// The parts between `separator`s, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
@@ -33,7 +53,17 @@ std::string lower(std::string_view text);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 
 /// The whole of `text` as a decimal or 0x number.
-std::optional<uint64_t> to_number(std::string_view text);
+inline std::optional<uint64_t> to_number(std::string_view text)
+{
+    const bool hex = text.starts_with("0x") || text.starts_with("0X");
+    uint64_t value = 0;
+    const char *end = text.data() + text.size();
+    const auto result = hex ? std::from_chars(text.data() + 2, end, value, 16)
+                            : std::from_chars(text.data(), end, value, 10);
+    if (result.ec != std::errc() || result.ptr != end)
+        return std::nullopt;
+    return value;
+}
 
 /// Undoes the kernel's \ooo.
 std::string unescape_octal(std::string_view text);

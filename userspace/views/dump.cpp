@@ -79,7 +79,7 @@ std::string format_menu(const Reply &reply)
 void write_values(JsonWriter &json, const std::vector<Value> &values)
 {
     for (const Value &value : values) {
-        json.key(value.field().name);
+        json.escaped_key(value.field().name);
         switch (value.field().format) {
         case Format::decimal:
         case Format::hex:
@@ -223,7 +223,7 @@ void write_diagnosis(JsonWriter &json, const Diagnosis &diagnosis)
 {
     const Record &context = diagnosis.context;
     json.field("device", diagnosis.device());
-    json.field(diagnosis.qpn() ? "qpn" : "cqn", context.index());
+    json.escaped_key(diagnosis.qpn() ? "qpn" : "cqn").value(context.index());
     json.field("pid", diagnosis.pid());
     json.field("comm", context.text("comm"));
     json.field("exited", diagnosis.exited);

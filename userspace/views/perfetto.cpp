@@ -4,6 +4,8 @@
 #include "util/text.h"
 #include "views/trace.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace dca {
@@ -15,6 +17,14 @@ constexpr unsigned qpn_bits = 24;
 constexpr size_t max_named = 1 << 15;
 /// Perfetto keeps PID 0 for the idle task, and Linux has none this high.
 constexpr Pid kernel_stand_in = 1U << 23;
+
+std::string track_name(const TraceEvent &event)
+{
+    std::string name(event.device);
+    if (event.qpn)
+        name.append(name.empty() ? "QP " : " QP ").append(fmt::format_int(*event.qpn).c_str());
+    return name;
+}
 
 } // namespace
 
@@ -31,12 +41,16 @@ void PerfettoWriter::finish()
     json_.close('}');
 }
 
-void PerfettoWriter::name_once(const char *what, Pid pid, uint32_t id, const std::string &name)
+/// True the first time, and perhaps again later, which is harmless.
+bool PerfettoWriter::needs_name(Pid pid, uint32_t id)
 {
     if (named_.size() >= max_named)
-        named_.clear(); // Naming a track again is harmless.
-    if (!named_.insert(uint64_t{pid} << 32 | id).second)
-        return;
+        named_.clear();
+    return named_.insert(uint64_t{pid} << 32 | id).second;
+}
+
+void PerfettoWriter::add_name(const char *what, Pid pid, uint32_t id, std::string_view name)
+{
     json_.object([&] {
         begin("M", what, pid, 0);
         json_.field("tid", id);
@@ -53,16 +67,13 @@ PerfettoWriter::Track PerfettoWriter::track_of(const TraceEvent &event)
 
     const Pid owner =
         event.kind == EventKind::flush ? event.process() : event.owner.value_or(kernel_pid);
-    Track track{owner == kernel_pid ? kernel_stand_in : owner,
-                device << qpn_bits | event.qpn.value_or(0), std::string(event.device)};
-    if (event.qpn)
-        track.name.append(track.name.empty() ? "QP " : " QP ").append(std::to_string(*event.qpn));
+    const Track track{owner == kernel_pid ? kernel_stand_in : owner,
+                      device << qpn_bits | event.qpn.value_or(0)};
 
-    if (owner == kernel_pid)
-        name_once("process_name", track.pid, 0, "kernel");
-    else if (owner == event.tid)
-        name_once("process_name", track.pid, 0, std::string(event.task));
-    name_once("thread_name", track.pid, track.id, track.name);
+    if ((owner == kernel_pid || owner == event.tid) && needs_name(track.pid, 0))
+        add_name("process_name", track.pid, 0, owner == kernel_pid ? "kernel" : event.task);
+    if (needs_name(track.pid, track.id))
+        add_name("thread_name", track.pid, track.id, track_name(event));
     return track;
 }
 
@@ -71,18 +82,23 @@ void PerfettoWriter::begin(const char *phase, std::string_view name, Pid pid, ui
     json_.field("ph", phase);
     json_.field("name", name);
     json_.field("pid", pid);
-    json_.field("ts", static_cast<double>(time_ns) / 1000);
+    // Most traces are in whole microseconds, which are much cheaper to print.
+    if (time_ns % 1000 == 0)
+        json_.field("ts", time_ns / 1000);
+    else
+        json_.field("ts", static_cast<double>(time_ns) / 1000);
 }
 
 void PerfettoWriter::add(const TraceEvent &event, const std::optional<Span> &span)
 {
     const Track track = track_of(event);
     last_ns_ = event.time_ns;
+    args_writer_.object([&] { write_event_fields(args_writer_, event); });
     json_.object([&] {
         begin("i", event.name, track.pid, event.time_ns);
         json_.field("tid", track.id);
         json_.field("s", "t");
-        json_.key("args").object([&] { write_event_fields(json_, event); });
+        json_.key("args").literal(args_);
     });
     if (span)
         add_span(event, *span, track);
@@ -102,9 +118,11 @@ void PerfettoWriter::add(const TraceLoss &loss)
 /// Asynchronous slices, since those on a thread's track may not overlap.
 void PerfettoWriter::add_span(const TraceEvent &event, const Span &span, const Track &track)
 {
-    const std::string name = span.kind == Span::Kind::request
-                                 ? track.name + " requests"
-                                 : track.name + ' ' + std::string(event.field("ring")) + " pages";
+    std::string name = track_name(event);
+    if (span.kind == Span::Kind::request)
+        name += " requests";
+    else
+        name.append(" ").append(event.field("ring")).append(" pages");
     const std::string id = std::to_string(++spans_);
     for (const bool start : {true, false}) {
         json_.object([&] {
@@ -113,7 +131,7 @@ void PerfettoWriter::add_span(const TraceEvent &event, const Span &span, const T
             json_.field("cat", "rdma_dca");
             json_.key("id2").object([&] { json_.field("local", id); });
             if (start)
-                json_.key("args").object([&] { write_event_fields(json_, event); });
+                json_.key("args").literal(args_);
         });
     }
 }
@@ -124,7 +142,7 @@ void PerfettoWriter::add_pool_counters(const TraceEvent &event, Pid pid)
         begin("C", fmt::format("{} pool", event.device), pid, event.time_ns);
         json_.key("args").object([&] {
             for (const char *figure : {"total", "free", "overflow"})
-                json_.field(figure, to_number(event.field(figure)));
+                json_.escaped_key(figure).value(to_number(event.field(figure)));
         });
     });
 }

@@ -4,6 +4,7 @@
 
 #include "model/trace_spans.h"
 #include "util/json_writer.h"
+#include "util/text.h"
 
 #include <unordered_set>
 
@@ -14,6 +15,8 @@ namespace dca {
 class PerfettoWriter {
 public:
     explicit PerfettoWriter(JsonWriter::Sink sink);
+    PerfettoWriter(const PerfettoWriter &) = delete;
+    PerfettoWriter &operator=(const PerfettoWriter &) = delete;
 
     /// `span` is the one that the event ends.
     void add(const TraceEvent &event, const std::optional<Span> &span);
@@ -24,16 +27,18 @@ private:
     struct Track {
         Pid pid;
         uint32_t id;
-        std::string name;
     };
 
     Track track_of(const TraceEvent &event);
-    void name_once(const char *what, Pid pid, uint32_t id, const std::string &name);
+    bool needs_name(Pid pid, uint32_t id);
+    void add_name(const char *what, Pid pid, uint32_t id, std::string_view name);
     void begin(const char *phase, std::string_view name, Pid pid, uint64_t time_ns);
     void add_span(const TraceEvent &event, const Span &span, const Track &track);
     void add_pool_counters(const TraceEvent &event, Pid pid);
 
     JsonWriter json_;
+    std::string args_; ///< the current event's fields, which its slice repeats
+    JsonWriter args_writer_{[this](std::string_view line) { args_ = trim(line); }};
     std::vector<std::string> devices_;
     std::unordered_set<uint64_t> named_; ///< PID, then track
     uint64_t spans_ = 0;

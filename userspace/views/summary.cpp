@@ -75,12 +75,12 @@ void write_device(JsonWriter &json, const Device &device)
     });
     json.key("objects").object([&] {
         for (const Counter &resource : device.resources)
-            json.field(resource.name, resource.value);
+            json.escaped_key(resource.name).value(resource.value);
     });
     json.field("qps", device.lists_qps() ? Figure(device.qps.size()) : std::nullopt);
     json.key("qps_by_state").object([&] {
         for (const auto &[state, count] : device.qps_by_state())
-            json.field(lower(state), count);
+            json.escaped_key(lower(state)).value(count);
     });
 
     const Memory memory = device.total_memory();

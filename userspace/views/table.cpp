@@ -194,7 +194,7 @@ void Table::write(JsonWriter &json, std::string_view key) const
 {
     json.objects(key, rows, [&](size_t row) {
         for (const Column &column : columns)
-            write_cell(json.key(column.key), column.cell(row));
+            write_cell(json.escaped_key(column.key), column.cell(row));
     });
 }
 

@@ -6,6 +6,7 @@
 #include "views/table.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace dca {
 namespace {
@@ -44,6 +45,13 @@ void append_padded(std::string &line, uint64_t number, size_t width, char fill)
     line += digits;
 }
 
+/// Such text need not be converted and printed again.
+bool is_json_number(std::string_view text)
+{
+    return !text.empty() && text.size() <= std::numeric_limits<uint64_t>::digits10 &&
+           (text.size() == 1 || text.front() != '0') && std::ranges::all_of(text, is_digit);
+}
+
 } // namespace
 
 // Built by hand, since this line is most of the time that a long trace takes.
@@ -80,10 +88,14 @@ void write_event_fields(JsonWriter &json, const TraceEvent &event)
     for (const TraceEvent::Field &field : event.fields()) {
         if (field.name == "qpn" && event.qpn)
             continue;
-        json.key(field.name == "qpn" ? "srqn" : field.name == "event" ? "async_event" : field.name);
+        json.escaped_key(field.name == "qpn"     ? "srqn"
+                         : field.name == "event" ? "async_event"
+                                                 : field.name);
         // These use all 64 bits, which most readers of JSON would round.
         const bool wide = field.name == "wr_id" || field.name == "iova";
-        if (const Figure number = wide ? Figure() : to_number(field.value))
+        if (!wide && is_json_number(field.value))
+            json.literal(field.value);
+        else if (const Figure number = wide ? Figure() : to_number(field.value))
             json.value(*number);
         else
             json.value(field.value);
@@ -174,7 +186,7 @@ void TraceSummary::write(JsonWriter &json) const
         json.field("uncounted_gaps", uncounted_gaps_);
         json.key("counts").object([&] {
             for (const auto &[name, count] : counts_)
-                json.field(name, count);
+                json.escaped_key(name).value(count);
         });
         timing_table(attach_, residence_, latency_).write(json, "times");
     });

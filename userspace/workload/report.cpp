@@ -157,7 +157,7 @@ void write_traffic(JsonWriter &json, const Report &report)
     }
     json.object([&] {
         for (const Percentile &percentile : percentiles)
-            json.field(percentile.key, totals.latency.percentile(percentile.percent));
+            json.escaped_key(percentile.key).value(totals.latency.percentile(percentile.percent));
     });
 }
 
@@ -169,7 +169,7 @@ void write_memory(JsonWriter &json, const std::optional<MemoryCost> &cost, int64
     }
     json.object([&] {
         for (const auto &[key, bytes] : rows_of(*cost))
-            json.field(key, bytes ? std::optional(*bytes / divisor) : std::nullopt);
+            json.escaped_key(key).value(bytes ? std::optional(*bytes / divisor) : std::nullopt);
     });
 }
 

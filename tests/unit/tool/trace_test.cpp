@@ -200,6 +200,25 @@ TEST_F(Trace, PerfettoHasATrackPerQpSlicesAndPoolCounters)
     EXPECT_EQ(names["i"].size(), 14U);
 }
 
+TEST_F(Trace, PerfettoKeepsNanosecondsAndGivesASliceItsFields)
+{
+    const std::string text = post(0, 1, true) + "app-1 [000] 1.000002500: dca_cqe: dev=dca0 " +
+                             "owner=1 qpn=17 wr_id=1 opcode=SEND status=SUCCESS length=8\n";
+    const std::string timeline = trace_of(text, {"--perfetto", "-"}).out;
+    EXPECT_TRUE(contains(timeline, R"(requests","pid":1,"ts":1000000,)"));
+    EXPECT_TRUE(contains(timeline, R"(requests","pid":1,"ts":1000002.5,)"));
+    EXPECT_TRUE(contains(timeline, R"({"local":"1"},"args":{"wr_id":"1","opcode":"SEND",)"
+                                   R"("status":"SUCCESS","length":8}})"));
+}
+
+TEST_F(Trace, AFieldIsAJsonNumberHoweverItWasWritten)
+{
+    const std::string fields = "a=0 b=007 c=0x10 d=18446744073709551615 e=18446744073709551616 f=";
+    EXPECT_TRUE(contains(trace_of(event(0, "later", fields), {"--json"}).out,
+                         R"("a":0,"b":7,"c":16,"d":18446744073709551615,)"
+                         R"("e":"18446744073709551616","f":"")"));
+}
+
 TEST_F(Trace, PerfettoDestroysNothing)
 {
     EXPECT_TRUE(fails(trace({"--perfetto", path("traces/dca.txt")}), 2, "would overwrite"));
