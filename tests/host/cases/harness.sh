@@ -26,8 +26,18 @@ warning_outranks_success() {
 		sh -c 'touch left-behind; echo "<4>WARNING: CPU: 0 PID: 1 at a test" >/dev/kmsg'
 	assert_match "$OUTPUT" 'WARNING: CPU: 0 PID: 1 at a test'
 	assert_match "$(<warned/kernel.log)" 'Linux version 6\.12'
-	assert_no_match "$(<warned/kernel.log)" 'Switched to clocksource .*jiffies'
 	[[ ! -e left-behind ]] || fail "the guest wrote to the host"
+}
+
+# BogoMIPS follow from the TSC's rate as the kernel believes it to be.
+guest_keeps_time() {
+	local ours theirs
+
+	ours=$(grep -m 1 -oP '^bogomips\s*: \K\d+' /proc/cpuinfo)
+	assert_status 0 "$VM/guest" --kernel 6.1 --out timed -- grep -m 1 -oP '^bogomips\s*: \K\d+' /proc/cpuinfo
+	theirs=$OUTPUT
+	assert_num $((100 * (theirs - ours) / ours)) -eq 0 "the guest's clock error, in percent"
+	assert_no_match "$(<timed/kernel.log)" 'Switched to clocksource .*jiffies'
 }
 
 # write_case NAME BODY
@@ -60,5 +70,6 @@ unknown_name_fails() {
 check 'bad options are refused' refuses_bad_options
 check 'the guest library refuses to run on the host' guest_library_refuses_the_host
 check 'a kernel warning outranks success' warning_outranks_success
+check "a guest's clock runs at the host's rate" guest_keeps_time
 check 'the runner counts failures, panics and hangs, and carries on' runner_counts_and_carries_on
 check 'a name that matches nothing fails' unknown_name_fails
