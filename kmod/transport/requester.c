@@ -364,19 +364,13 @@ static bool is_sending(const struct dca_qp *qp)
 	return dca_qp_state(qp) == IB_QPS_RTS || dca_qp_state(qp) == IB_QPS_SQD;
 }
 
-/* Between two local QPs nothing is left waiting, as a rule. */
-static bool is_waiting(const struct dca_requester *req)
-{
-	return req->rnr_wait || req->una != req->next_psn;
-}
-
 static bool transmit(struct dca_qp *qp)
 {
 	struct dca_requester *req = &qp->req;
 	struct dca_burst burst;
 	bool more;
 
-	if (is_waiting(req))
+	if (dca_requester_is_waiting(req))
 		dca_requester_check_timers(qp);
 
 	dca_burst_begin_requests(&burst, qp);
@@ -394,7 +388,7 @@ static bool transmit(struct dca_qp *qp)
 		if (req->notify_drained)
 			dca_qp_event(qp, IB_EVENT_SQ_DRAINED);
 	}
-	if (is_waiting(req))
+	if (dca_requester_is_waiting(req))
 		dca_requester_arm_timers(qp);
 	return more;
 }

@@ -304,7 +304,7 @@ static unsigned long rnr_jiffies(u8 code)
 	return usecs_to_jiffies(rank == 1 ? 10 : (rank % 2 ? 30 : 20) << (rank / 2 - 1));
 }
 
-/* Whether we are waiting for something with a deadline, and when that is. */
+/* The requester is waiting. Returns whether that has a deadline, and when it is. */
 static bool has_deadline(const struct dca_qp *qp, unsigned long *when)
 {
 	const struct dca_requester *req = &qp->req;
@@ -313,7 +313,7 @@ static bool has_deadline(const struct dca_qp *qp, unsigned long *when)
 		*when = req->stamp + rnr_jiffies(req->rnr_code);
 		return true;
 	}
-	if (req->una == req->next_psn || !qp->attr.timeout)
+	if (!qp->attr.timeout)
 		return false;
 
 	*when = req->stamp + 1 + max(nsecs_to_jiffies(4096ULL << qp->attr.timeout),
