@@ -28,12 +28,14 @@
  * @fresh: stop at a page that was examined fewer jiffies ago than this
  * @looks: pages to examine at most
  * @goal: pages to detach at most
+ * @trim: free spare blocks on the way, since a large pool takes seconds to turn
  */
 struct sweep {
 	unsigned long idle;
 	unsigned long fresh;
 	unsigned long looks;
 	unsigned long goal;
+	bool trim;
 };
 
 static struct workqueue_struct *ager_wq;
@@ -84,6 +86,8 @@ static unsigned long sweep(struct dca_pool *pool, const struct sweep *how)
 		if (ring) {
 			detached += dca_frame_detach(ring, index);
 			dca_region_put(&ring->region);
+			if (how->trim)
+				dca_pool_shrink(pool, dca_param(&dca_min_size));
 		}
 		cond_resched();
 	}
@@ -93,7 +97,7 @@ static unsigned long sweep(struct dca_pool *pool, const struct sweep *how)
 static void ager_work_fn(struct work_struct *work)
 {
 	const unsigned long idle = idle_jiffies(ULONG_MAX);
-	const struct sweep how = { idle, idle / LOOKS_PER_IDLE, ULONG_MAX, ULONG_MAX };
+	const struct sweep how = { idle, idle / LOOKS_PER_IDLE, ULONG_MAX, ULONG_MAX, true };
 	struct dca_pool *pool;
 	unsigned long cursor;
 

@@ -14,8 +14,9 @@ using namespace std::chrono_literals;
 
 constexpr Duration tick = 20ms;
 constexpr Duration sample_interval = 200ms;
-/// Memory has settled when it has not fallen by `noise` for `quiet_time`.
-constexpr Duration quiet_time = 600ms;
+/// Memory has settled when it has not fallen by `noise` in this many samples. They are counted, and
+/// not timed, because the whole of a guest can be paused between two of them.
+constexpr unsigned quiet_samples = 3;
 constexpr int64_t noise = int64_t{128} << 10;
 
 } // namespace
@@ -70,16 +71,17 @@ int64_t Run::settled_memory(Duration at_least)
 {
     const auto start = Clock::now();
     int64_t level = read_system_memory().used;
-    for (Duration last_fall{};;) {
+    for (unsigned without_fall = 0;;) {
         std::this_thread::sleep_for(sample_interval);
         crew_.done();
         const Duration elapsed = Clock::now() - start;
         const int64_t used = read_system_memory().used;
+        without_fall++;
         if (used < level - noise) {
             level = used;
-            last_fall = elapsed;
+            without_fall = 0;
         }
-        const bool quiet = elapsed - last_fall >= quiet_time || elapsed >= spec_.timeout;
+        const bool quiet = without_fall >= quiet_samples || elapsed >= spec_.timeout;
         if (quiet && elapsed >= at_least)
             return used;
         hooks_.show({Progress::Step::settling, 0, elapsed});
@@ -91,7 +93,7 @@ Report Run::perform()
     Report report;
     complete(Phase::open);
     report.device = crew_.workers().front().device.data();
-    const int64_t baseline = spec_.measure_memory ? settled_memory(quiet_time) : 0;
+    const int64_t baseline = spec_.measure_memory ? settled_memory({}) : 0;
 
     report.create_time = set_up(Phase::create, Progress::Step::creating);
     report.connect_time = set_up(Phase::connect, Progress::Step::connecting);

@@ -55,6 +55,17 @@ flushes_filter_by_device() {
 	assert_eq "$(grep -c 'flush head 0xa\.' $instance/trace)" 1 "flushes shown"
 }
 
+# Every page falls due at once in this workload, so one sweep detaches them all.
+pools_shrink_during_a_sweep() {
+	local instance=/sys/kernel/tracing/instances/sweep
+
+	mkdir $instance
+	defer rmdir $instance
+	echo dca_detach dca_pool_shrink >$instance/set_event
+	verbs_workload dca0 dca0 4 'Pools.GrowBy*'
+	assert_match "$(grep -oE 'dca_(detach|pool_shrink)' $instance/trace | xargs)" 'shrink dca_detach'
+}
+
 topology_local
 trace_workload
 
@@ -84,3 +95,4 @@ check "trace-cmd needs no help from the module" decodes_cleanly
 check "one request, from post to completion" one_request_from_post_to_completion
 check "a kernel QP's requests show no address" kernel_requests_show_no_address
 check "flushes can be filtered by device" flushes_filter_by_device
+check "a pool shrinks before its last idle page has detached" pools_shrink_during_a_sweep
