@@ -27,14 +27,44 @@ perftest_atomics() {
 	assert_match "$(<"$WORK/client.log")" '^ 8 +20 '
 }
 
-# basics SERVER CLIENT FAMILY WHERE
-basics() {
+# bandwidths SERVER CLIENT FAMILY WHERE
+bandwidths() {
 	local program
 
-	check "ibv_rc_pingpong $4" pingpong "$1" "$2" "$3" rc
 	for program in ib_{send,write,read}_bw; do
 		check "$program $4" perftest "$1" "$2" "$3" "$program"
 	done
+}
+
+# basics SERVER CLIENT FAMILY WHERE
+basics() {
+	check "ibv_rc_pingpong $4" pingpong "$1" "$2" "$3" rc
+	bandwidths "$@"
+}
+
+# Drops one in 50 of the RoCE packets that reach either end, other than ACKs. A
+# pingpong exits without waiting for its peer, which on any device would then
+# retry in vain if the last ACK were lost.
+lose_requests() {
+	local netns ack=0x11
+
+	for netns in '' far; do
+		in_netns "$netns" nft -f - <<-RULES
+			add table inet lossy
+			add chain inet lossy input { type filter hook input priority 0; }
+			add rule inet lossy input udp dport 4791 @th,64,8 != $ack numgen inc mod 50 == 25 drop
+		RULES
+	done
+	defer nft delete table inet lossy
+}
+
+# lossy_pingpong SERVER CLIENT
+lossy_pingpong() {
+	local before
+
+	before=$(counter dca0 retransmits)
+	pingpong "$1" "$2" 4 rc
+	assert_num "$(counter dca0 retransmits)" -gt "$before" retransmits
 }
 
 topology_veth
@@ -50,6 +80,12 @@ check "ib_send_bw through rdma_cm" perftest rxe0 dca0 4 ib_send_bw -R
 basics rxe0 dca0 4 "to rxe"
 basics dca0 rxe0 6 "from rxe"
 
+lose_requests
+check "ibv_rc_pingpong to rxe at 2% loss" lossy_pingpong rxe0 dca0
+check "ibv_rc_pingpong from rxe at 2% loss" lossy_pingpong dca0 rxe0
+nft flush table inet lossy
+in_netns far nft flush table inet lossy
+
 netem loss 2%
-basics rxe0 dca0 4 "to rxe at 2% loss"
-basics dca0 rxe0 4 "from rxe at 2% loss"
+bandwidths rxe0 dca0 4 "to rxe at 2% loss"
+bandwidths dca0 rxe0 4 "from rxe at 2% loss"
