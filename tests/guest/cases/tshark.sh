@@ -28,8 +28,9 @@ wait "$capture"
 
 # The payloads are noise, which must not be taken for some upper protocol.
 tshark -n -r "$WORK/capture" -o ip.check_checksum:TRUE -T fields -E separator=, -E occurrence=f \
-	--disable-heuristic eth_over_ib --disable-heuristic mellanox_eoib --disable-protocol rpcordma \
-	-e infiniband.bth.opcode -e _ws.expert.message -e _ws.malformed >"$WORK/fields" 2>/dev/null
+	--disable-heuristic={eth_over_ib,mellanox_eoib} \
+	--disable-protocol={fcoib,infiniband_sdp,iser,lnet,nvme-rdma,rpcordma,smb_direct,smc} \
+	-e infiniband.bth.opcode -e _ws.expert.message -e _ws.malformed >"$WORK/fields"
 
 every_opcode_was_seen() {
 	local opcode
