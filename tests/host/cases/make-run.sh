@@ -13,6 +13,7 @@ words_and_streams_arrive_intact() {
 	cat >probe <<-'SCRIPT'
 		#!/bin/sh
 		printf '[%s]' "$@" "$GREETING" "$PRICE" "$PWD"
+		ls -A "$HOME"
 		echo complaint >/dev/stderr
 		ibv_devinfo -d dca0 >written
 		sleep 1000 &
