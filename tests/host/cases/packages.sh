@@ -29,24 +29,29 @@ staged_install_honours_prefix() {
 	assert_eq "$(find staged ! -type d)" '' 'what uninstall left'
 }
 
+# packages_install_and_purge KERNEL
 # Compiling under emulation would take many minutes. So DKMS compiles the packaged
 # source here, in a private tree, and the guest's DKMS starts from that tree.
 packages_install_and_purge() {
-	local kernel dkms=(--dkmstree "$WORK/dkms" --sourcetree "$WORK/unpacked/usr/src" --installtree "$WORK/dkms")
+	local kernel
 
-	kernel=$("$VM/kernel" 6.12)
+	kernel=$("$VM/kernel" "$1")
+	mkdir -p "$1/dkms"
+	cd "$1"
 	make -sC "$TOP" deb
 	cp "$TOP"/build/deb/*.deb .
 	dpkg-deb -x rdma-dca-dkms_*.deb unpacked
-	mkdir dkms
-	MAKEFLAGS=CONFIG_DEBUG_INFO_BTF_MODULES= dkms build "${dkms[@]}" "rdma-dca/$version" \
+	MAKEFLAGS=CONFIG_DEBUG_INFO_BTF_MODULES= dkms build "rdma-dca/$version" \
+		--dkmstree "$PWD/dkms" --sourcetree "$PWD/unpacked/usr/src" --installtree "$PWD/dkms" \
 		-k "$(<"$kernel/release")" --kernelsourcedir "$(realpath "$kernel/build")" ||
 		fail "$(cat dkms/rdma-dca/*/build/make.log)"
 	ln -s "$kernel/build" headers
-	in_guest packages 6.12
+	in_guest packages "$1"
 }
 
 "$VM/packages" deb package-test
 version=$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' "$TOP/dkms.conf")
 check 'make install from a git URL honours PREFIX and DESTDIR, runs, and is undone' staged_install_honours_prefix
-check 'the packages install, run, and leave nothing' packages_install_and_purge
+for kernel in 6.1 6.12; do
+	check "the packages install, run, and leave nothing on $kernel" packages_install_and_purge "$kernel"
+done
