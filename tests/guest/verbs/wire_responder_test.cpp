@@ -263,6 +263,10 @@ TEST_F(WireResponder, OutlivesRandomPacketsWithARightIcrc)
                        .body = headers + pattern(random() % 3 * random() % 1100, i),
                        .qpn = i == 9 ? 1 : end.qpn()});
         }
+        // Packets keep their order. Once this one is counted, none can fail the next connection.
+        const Counter last(requester.name, "drop_icrc");
+        peer.send({}, {.wrong_icrc = true});
+        ASSERT_TRUE(last.rises());
         while (end.poll(milliseconds{0})) {
         }
     }
