@@ -62,6 +62,32 @@ runner_counts_and_carries_on() {
 	assert_match "$(cat logs/6.12/*/5-hangs.log)" 'timed out after 2 s'
 }
 
+# oops BYTE: what the kernel says of a breakpoint at which it finds this byte.
+oops() {
+	printf '%s\n' 'Oops: int3: 0000 [#1] SMP NOPTI' "Code: 4c 89 64 24 08 $1 <90> 4c 8b 43 38"
+}
+
+only_a_stale_breakpoint_is_the_emulators() {
+	oops 66 | sed 's/^/[ 1.0] /' >stale
+	oops cc | sed 's/^/[ 1.0] /' >real
+	echo '[ 0.5] WARNING: CPU: 0 PID: 1 at a test' | cat - stale >late
+	assert_status 0 "$VM/emulator-tripped" stale
+	assert_status 1 "$VM/emulator-tripped" real
+	assert_status 1 "$VM/emulator-tripped" late
+	assert_status 1 "$VM/emulator-tripped" /dev/null
+}
+
+runner_starts_again_once() {
+	mkdir -p again/cases
+	cd again
+	write_case trips "$(oops 66 | sed "s|.*|echo '<0>&' >/dev/kmsg|")\necho c >/proc/sysrq-trigger"
+
+	assert_status 1 env TEST_CASES="$PWD/cases" TEST_LOGS="$PWD/logs" "$TOP/tests/run" 6.12
+	assert_eq "$(grep -c '^again 6.12/trips' <<<"$OUTPUT")" 1 'new starts'
+	assert_eq "$(<logs/results)" 'FAIL 6.12/trips'
+	assert_match "$(<logs/6.12/boot-2/trips.log)" 'QEMU ran code that the kernel had replaced'
+}
+
 unknown_name_fails() {
 	assert_status 1 env TEST_LOGS="$WORK/logs" "$TOP/tests/run" --only no-such-test 6.12
 	assert_match "$OUTPUT" "no test matches 'no-such-test'"
@@ -72,4 +98,6 @@ check 'the guest library refuses to run on the host' guest_library_refuses_the_h
 check 'a kernel warning outranks success' warning_outranks_success
 check "a guest's clock runs at the host's rate" guest_keeps_time
 check 'the runner counts failures, panics and hangs, and carries on' runner_counts_and_carries_on
+check "only a breakpoint that is no longer there is the emulator's fault" only_a_stale_breakpoint_is_the_emulators
+check 'a case that the emulator cuts short starts again, once' runner_starts_again_once
 check 'a name that matches nothing fails' unknown_name_fails
