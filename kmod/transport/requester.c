@@ -364,13 +364,19 @@ static bool is_sending(const struct dca_qp *qp)
 	return dca_qp_state(qp) == IB_QPS_RTS || dca_qp_state(qp) == IB_QPS_SQD;
 }
 
+/* Between two local QPs nothing is left waiting, as a rule. */
+static bool is_waiting(const struct dca_requester *req)
+{
+	return req->rnr_wait || req->una != req->next_psn;
+}
+
 static bool transmit(struct dca_qp *qp)
 {
 	struct dca_requester *req = &qp->req;
 	struct dca_burst burst;
 	bool more;
 
-	if (dca_requester_is_waiting(req))
+	if (is_waiting(req))
 		dca_requester_check_timers(qp);
 
 	dca_burst_begin_requests(&burst, qp);
@@ -388,7 +394,7 @@ static bool transmit(struct dca_qp *qp)
 		if (req->notify_drained)
 			dca_qp_event(qp, IB_EVENT_SQ_DRAINED);
 	}
-	if (dca_requester_is_waiting(req))
+	if (is_waiting(req))
 		dca_requester_arm_timers(qp);
 	return more;
 }

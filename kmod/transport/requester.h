@@ -95,12 +95,6 @@ static inline void dca_requester_note_drop(struct dca_requester *req, enum dca_d
 		req->drop = drop;
 }
 
-/* Only then do the timers matter. Between two local QPs nothing is left waiting, as a rule. */
-static inline bool dca_requester_is_waiting(const struct dca_requester *req)
-{
-	return req->rnr_wait || req->una != req->next_psn;
-}
-
 /* requester.c */
 bool dca_requester_run(struct dca_qp *qp);
 void dca_requester_start(struct dca_qp *qp, u32 psn);
