@@ -26,6 +26,7 @@ warning_outranks_success() {
 		sh -c 'touch left-behind; echo "<4>WARNING: CPU: 0 PID: 1 at a test" >/dev/kmsg'
 	assert_match "$OUTPUT" 'WARNING: CPU: 0 PID: 1 at a test'
 	assert_match "$(<warned/kernel.log)" 'Linux version 6\.12'
+	assert_no_match "$(<warned/kernel.log)" 'Switched to clocksource .*jiffies'
 	[[ ! -e left-behind ]] || fail "the guest wrote to the host"
 }
 
