@@ -17,9 +17,8 @@ def ratio:
   end;
 
 def verdict:
-  if .met == null then ""
-  else (.target | sub(">="; "at least") | sub("<="; "at most"))
-    + (if .met then ": met" else ": missed" end)
+  if .verdict == null then ""
+  else (.target | sub(">="; "at least") | sub("<="; "at most")) + ": " + .verdict
   end;
 
 def comparisons:
