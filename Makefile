@@ -13,10 +13,10 @@ MAKEFLAGS += --no-print-directory
 CMAKE := cmake -S userspace -B build/cmake -G Ninja --log-level=WARNING
 ONLY = $(if $(T),--only '$(T)')
 
-.PHONY: all module userspace configure-tests programs demo shell run set-up-tests test \
+.PHONY: all module userspace manual configure-tests programs demo shell run set-up-tests test \
 	test-debug lint fuzz bench install uninstall deb clean help
 
-all: module userspace ## The module for the running kernel (or KDIR=), and the tool
+all: module manual ## The module for the running kernel (or KDIR=), and the tool
 
 module: ## The module alone, in build/kmod; KERNEL= builds it for a guest
 	@tests/vm/build-module $(if $(KERNEL),--tests $(KERNEL),host) -j$(JOBS)
@@ -24,6 +24,9 @@ module: ## The module alone, in build/kmod; KERNEL= builds it for a guest
 userspace: ## The tool alone, build/bin/rdma-dca-stat; needs no kernel headers
 	@test -e build/cmake/build.ninja || $(CMAKE)
 	@cmake --build build/cmake -j $(JOBS) --target rdma-dca-stat
+
+manual: userspace
+	@cmake --build build/cmake -j $(JOBS) --target manual
 
 configure-tests:
 	@grep -qs DCA_TESTS:BOOL=ON build/cmake/CMakeCache.txt && test -e build/cmake/build.ninja || \
@@ -79,7 +82,7 @@ fuzz: ## The parsers under libFuzzer: a quick seeded run, or [FUZZ_SECONDS=] eac
 bench: set-up-tests ## Speed and memory beside stock rxe [B=name KERNEL=]
 	@tests/bench/run
 
-install: userspace ## The tool, the module and its source [PREFIX= DESTDIR= KDIR=]
+install: manual ## The tool, the module and its source [PREFIX= DESTDIR= KDIR=]
 	@packaging/install
 
 uninstall: ## Undo "make install" [PREFIX= DESTDIR=]
@@ -87,7 +90,7 @@ uninstall: ## Undo "make install" [PREFIX= DESTDIR=]
 
 deb: ## A DKMS package and a tool package, in build/deb
 	@tests/vm/packages build deb
-	@$(MAKE) userspace
+	@$(MAKE) manual
 	@packaging/build-debs
 
 clean: ## Remove build/; guest kernels stay in ~/.cache/rdma-dca

@@ -11,7 +11,9 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(pugixml REQUIRED)
 pkg_check_modules(ibverbs REQUIRED IMPORTED_TARGET GLOBAL libibverbs)
+pkg_check_modules(rdmacm REQUIRED IMPORTED_TARGET GLOBAL librdmacm)
 pkg_check_modules(archives REQUIRED IMPORTED_TARGET libarchive zlib)
 pkg_check_modules(system REQUIRED IMPORTED_TARGET libnl-3.0 libtracefs ncursesw)
 
@@ -27,97 +29,73 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${DCA_WERROR}>:-Werror>)
 if(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O2)
+  set(cold -O1) # for code that no benchmark waits for
 endif()
+include(build_time.cmake)
 
-# Errors, parsing, output: what every other part stands on.
-add_library(dca_util STATIC
-  util/error.cpp
-  util/file.cpp
-  util/histogram.cpp
-  util/json_writer.cpp
-  util/output.cpp
-  util/stop_signals.cpp
-  util/text.cpp
-  util/units.cpp
-)
-target_include_directories(dca_util PUBLIC "${PROJECT_SOURCE_DIR}")
-target_compile_definitions(dca_util PUBLIC DCA_VERSION="${PROJECT_VERSION}")
-target_link_libraries(dca_util PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+# add_part(NAME file-or-pattern... [OPTIONS option...] [USES target...]): the library dca_NAME.
+function(add_part name)
+  cmake_parse_arguments(PART "" "" "OPTIONS;USES" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${PART_UNPARSED_ARGUMENTS})
+  add_library(dca_${name} STATIC ${sources})
+  target_include_directories(dca_${name} PUBLIC "${PROJECT_SOURCE_DIR}" PRIVATE "${DCA_ROOT}/kmod")
+  target_compile_definitions(dca_${name} PUBLIC DCA_VERSION="${PROJECT_VERSION}")
+  target_compile_options(dca_${name} PRIVATE ${PART_OPTIONS})
+  target_link_libraries(dca_${name} PUBLIC ${PART_USES})
+  compile_as_one(dca_${name})
+endfunction()
 
-# The model, and the sources that only parse: with the views, what the fuzzers link.
-add_library(dca_model STATIC
-  model/diagnosis.cpp
-  model/dump.cpp
-  model/failures.cpp
-  model/model.cpp
-  model/trace_event.cpp
-  model/trace_spans.cpp
-  model/waits.cpp
-  sources/bundle_archive.cpp
-  sources/bundle_devices.cpp
+# A folder includes only those before it, which tests/unit/tool/layers_test.sh checks.
+add_part(util util/*.cpp USES fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+add_part(cli cli/*.cpp OPTIONS ${cold} USES dca_util CLI11::CLI11)
+add_part(model model/*.cpp USES dca_util)
+# The sources that only parse: with the views, what the fuzzers link.
+add_part(parsers
   sources/dca_tables.cpp
   sources/debugfs.cpp
   sources/dump_reader.cpp
+  sources/injector_records.cpp
   sources/labelled_files.cpp
   sources/line_reader.cpp
-  sources/saved_json.cpp
   sources/text_table.cpp
   sources/trace_reader.cpp
   sources/tree.cpp
+  USES dca_model dca_bundles
 )
-target_include_directories(dca_model PRIVATE "${DCA_ROOT}/kmod") # for the dump's format
-target_link_libraries(dca_model PUBLIC dca_util PRIVATE PkgConfig::archives)
-
-add_library(dca_views STATIC
-  views/dump.cpp
-  views/metrics.cpp
-  views/perfetto.cpp
-  views/summary.cpp
-  views/table.cpp
-  views/tables.cpp
-  views/trace.cpp
-)
-target_link_libraries(dca_views PUBLIC dca_model)
-
-# The rest of the tool but main(), so that tests can link it.
-add_library(dca_tool STATIC
-  cli/cli.cpp
-  cli/spec.cpp
-  commands/commands.cpp
-  commands/dca_tables.cpp
-  commands/diagnose.cpp
-  commands/dumps.cpp
-  commands/listing.cpp
-  commands/support.cpp
-  commands/top.cpp
-  commands/trace.cpp
-  commands/usage.cpp
-  doctor/checks.cpp
-  doctor/finding.cpp
-  doctor/firewall.cpp
-  doctor/host.cpp
+add_part(bundles sources/bundle_*.cpp OPTIONS ${cold} USES dca_model PkgConfig::archives)
+add_part(sources
   sources/capture.cpp
   sources/dumps.cpp
+  sources/family.cpp
+  sources/injector.cpp
   sources/netlink.cpp
   sources/procfs.cpp
   sources/source.cpp
   sources/trace_instance.cpp
-  top/failure_log.cpp
-  top/monitor.cpp
-  top/overview.cpp
-  top/pages.cpp
-  top/qp_report.cpp
-  top/screen.cpp
-  top/terminal.cpp
+  OPTIONS ${cold}
+  USES dca_parsers PkgConfig::system
 )
-target_link_libraries(dca_tool PUBLIC dca_views PRIVATE CLI11::CLI11 PkgConfig::ibverbs PkgConfig::system)
+add_part(views views/*.cpp USES dca_model pugixml)
+add_part(doctor doctor/*.cpp OPTIONS ${cold} USES dca_sources PkgConfig::ibverbs)
+add_part(top top/*.cpp OPTIONS ${cold} USES dca_sources dca_views)
+add_part(verbs workload/verbs/*.cpp USES PkgConfig::ibverbs)
+add_part(workload workload/*.cpp USES dca_util dca_verbs PkgConfig::rdmacm)
+add_part(commands commands/*.cpp OPTIONS ${cold} USES dca_cli dca_doctor dca_top dca_workload)
 
+# gcc inlines less in a large unit, and each line of a trace would take a third longer.
+set_source_files_properties(
+  model/trace_spans.cpp sources/trace_reader.cpp views/perfetto.cpp views/trace.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+)
+
+# The linker keeps the first copy of each inline function, which must not be a cold part's.
 add_executable(rdma-dca-stat main.cpp)
-target_link_libraries(rdma-dca-stat PRIVATE dca_tool)
+foreach(hot util parsers views model workload)
+  target_sources(rdma-dca-stat PRIVATE $<TARGET_OBJECTS:dca_${hot}>)
+endforeach()
+target_link_libraries(rdma-dca-stat PRIVATE dca_commands)
 install(TARGETS rdma-dca-stat)
 
-add_subdirectory(inject)
-add_subdirectory(workload)
 add_subdirectory(manual)
 
 if(DCA_TESTS)

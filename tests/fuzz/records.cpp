@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 // The input stands for both the rules and the histories.
-#include "inject/report.h"
+#include "sources/injector_records.h"
 #include "tool_checks.h"
+#include "views/run_report.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     using namespace dca;
-    using namespace dca::inject;
 
     fuzz::accepts([&] {
         LineReader rules("rules", fuzz::as_text(data, size));

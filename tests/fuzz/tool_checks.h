@@ -3,12 +3,13 @@
 #pragma once
 
 #include "sources/debugfs.h"
-#include "sources/saved_json.h"
 #include "util/error.h"
 #include "util/text.h"
 #include "views/metrics.h"
 #include "views/summary.h"
 #include "views/tables.h"
+
+#include <nlohmann/json.hpp>
 
 #include <cstdlib>
 
@@ -41,7 +42,7 @@ inline void check_text(std::string_view text)
 
 inline void check_json(std::string_view text)
 {
-    if (!accepts([&] { (void)SavedJson(text, "output"); }))
+    if (!nlohmann::json::accept(text))
         std::abort();
 }
 

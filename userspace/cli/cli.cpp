@@ -2,7 +2,6 @@
 // The only unit that includes CLI11, which is slow to compile.
 #include "cli/cli.h"
 
-#include "cli/command.h"
 #include "util/output.h"
 #include "util/text.h"
 
@@ -91,7 +90,7 @@ void give_rest(const Spec &spec, const std::vector<std::string> &rest)
     }
 }
 
-ExitStatus parse_and_run(std::vector<std::string> arguments)
+ExitStatus parse_and_run(const Commands &commands, std::vector<std::string> arguments)
 {
     Globals globals;
     const Spec global_spec = describe_globals(globals);
@@ -102,7 +101,6 @@ ExitStatus parse_and_run(std::vector<std::string> arguments)
     app.get_formatter()->column_width(26);
     add_spec(app, global_spec);
 
-    const auto commands = make_commands();
     std::vector<Spec> specs(commands.size());
     for (size_t i = 0; i < commands.size(); i++) {
         commands[i]->describe(specs[i]);
@@ -141,13 +139,13 @@ ExitStatus parse_and_run(std::vector<std::string> arguments)
 
 } // namespace
 
-ExitStatus run_cli(std::vector<std::string> arguments)
+ExitStatus run_cli(const Commands &commands, std::vector<std::string> arguments)
 {
     // A handler, unlike SIG_IGN, is not inherited by the programs that the tool starts.
     (void)std::signal(SIGPIPE, [](int) {});
 
     try {
-        const ExitStatus status = parse_and_run(std::move(arguments));
+        const ExitStatus status = parse_and_run(commands, std::move(arguments));
         flush_out();
         return status;
     } catch (const OutputClosed &) {

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
-#include "util/error.h"
-
-#include <string>
-#include <vector>
+#include "cli/command.h"
 
 namespace dca {
 
-/// The whole tool: parses `arguments`, runs the command and reports its failure.
-ExitStatus run_cli(std::vector<std::string> arguments);
+/// Parses `arguments`, runs the command that they name and reports its failure.
+ExitStatus run_cli(const Commands &commands, std::vector<std::string> arguments);
 
 } // namespace dca

@@ -28,6 +28,6 @@ public:
 Spec describe_globals(Globals &globals);
 
 /// The first is the one that runs when none is named.
-std::vector<std::unique_ptr<Command>> make_commands();
+using Commands = std::vector<std::unique_ptr<Command>>;
 
 } // namespace dca

@@ -2,9 +2,9 @@
 // summary, pool, qp and mem
 #include "commands/commands.h"
 #include "commands/listing.h"
-#include "inject/module.h"
-#include "inject/views.h"
+#include "sources/injector.h"
 #include "sources/source.h"
+#include "views/histories.h"
 #include "views/summary.h"
 #include "views/tables.h"
 
@@ -134,16 +134,16 @@ class MemCommand final : public Command {
     {
         const Source source(globals);
         const Model model = source.try_read({.pools = true});
-        std::vector<inject::History> histories = inject::read_histories(source).processes;
-        std::erase_if(histories, [&](const inject::History &history) {
+        std::vector<ProcessHistory> histories = read_histories(source).processes;
+        std::erase_if(histories, [&](const ProcessHistory &history) {
             return !globals.device.empty() && history.device != globals.device;
         });
         if (histories.empty())
             source.require_device(model);
-        std::erase_if(histories, [&](const inject::History &history) {
+        std::erase_if(histories, [&](const ProcessHistory &history) {
             return globals.pid && history.pid != globals.pid;
         });
-        listing_.show(inject::memory_history_table(model, histories), "processes", globals);
+        listing_.show(memory_history_table(model, histories), "processes", globals);
         for (const Gap &gap : model.gaps)
             warn(gap.cause, gap.mend);
     }
@@ -154,24 +154,9 @@ class MemCommand final : public Command {
 
 } // namespace
 
-std::unique_ptr<Command> make_summary_command()
+void add_table_commands(Commands &commands)
 {
-    return std::make_unique<SummaryCommand>();
-}
-
-std::unique_ptr<Command> make_pool_command()
-{
-    return std::make_unique<PoolCommand>();
-}
-
-std::unique_ptr<Command> make_qp_command()
-{
-    return std::make_unique<QpCommand>();
-}
-
-std::unique_ptr<Command> make_mem_command()
-{
-    return std::make_unique<MemCommand>();
+    add_commands<SummaryCommand, PoolCommand, QpCommand, MemCommand>(commands);
 }
 
 } // namespace dca

@@ -199,14 +199,9 @@ class StuckCommand final : public Command {
 
 } // namespace
 
-std::unique_ptr<Command> make_why_command()
+void add_diagnosis_commands(Commands &commands)
 {
-    return std::make_unique<WhyCommand>();
-}
-
-std::unique_ptr<Command> make_stuck_command()
-{
-    return std::make_unique<StuckCommand>();
+    add_commands<WhyCommand, StuckCommand>(commands);
 }
 
 } // namespace dca

@@ -308,14 +308,9 @@ class SnapshotsCommand final : public Command {
 
 } // namespace
 
-std::unique_ptr<Command> make_dump_command()
+void add_dump_commands(Commands &commands)
 {
-    return std::make_unique<DumpCommand>();
-}
-
-std::unique_ptr<Command> make_snapshots_command()
-{
-    return std::make_unique<SnapshotsCommand>();
+    add_commands<DumpCommand, SnapshotsCommand>(commands);
 }
 
 } // namespace dca

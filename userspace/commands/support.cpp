@@ -6,6 +6,7 @@
 #include "sources/capture.h"
 #include "sources/source.h"
 #include "util/file.h"
+#include "views/findings.h"
 
 #include <unistd.h>
 
@@ -117,14 +118,9 @@ class BundleCommand final : public Command {
 
 } // namespace
 
-std::unique_ptr<Command> make_doctor_command()
+void add_support_commands(Commands &commands)
 {
-    return std::make_unique<DoctorCommand>();
-}
-
-std::unique_ptr<Command> make_bundle_command()
-{
-    return std::make_unique<BundleCommand>();
+    add_commands<DoctorCommand, BundleCommand>(commands);
 }
 
 } // namespace dca

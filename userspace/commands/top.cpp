@@ -189,9 +189,9 @@ class TopCommand final : public Command {
 
 } // namespace
 
-std::unique_ptr<Command> make_top_command()
+void add_top_commands(Commands &commands)
 {
-    return std::make_unique<TopCommand>();
+    add_commands<TopCommand>(commands);
 }
 
 } // namespace dca

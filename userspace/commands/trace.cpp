@@ -260,9 +260,9 @@ class TraceCommand final : public Command {
 
 } // namespace
 
-std::unique_ptr<Command> make_trace_command()
+void add_trace_commands(Commands &commands)
 {
-    return std::make_unique<TraceCommand>();
+    add_commands<TraceCommand>(commands);
 }
 
 } // namespace dca

@@ -196,19 +196,9 @@ class MetricsCommand final : public Command {
 
 } // namespace
 
-std::unique_ptr<Command> make_stats_command()
+void add_usage_commands(Commands &commands)
 {
-    return std::make_unique<StatsCommand>();
-}
-
-std::unique_ptr<Command> make_counters_command()
-{
-    return std::make_unique<CountersCommand>();
-}
-
-std::unique_ptr<Command> make_metrics_command()
-{
-    return std::make_unique<MetricsCommand>();
+    add_commands<StatsCommand, CountersCommand, MetricsCommand>(commands);
 }
 
 } // namespace dca

@@ -7,7 +7,10 @@
 #include "util/text.h"
 #include "util/units.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <functional>
 
 namespace dca {
 namespace {
@@ -281,8 +284,8 @@ void check_firewall(const Host &host, const Device &device, const Report &report
         for (const auto &[netdev, ipv6] : paths) {
             if (const auto blockage = find_blockage(host.nft_ruleset.value_or(""), netdev, ipv6))
                 return report.fault(
-                    fmt::format("{} {} UDP port 4791 on {} (IPv{})", blockage->where,
-                                blockage->certain ? "drops" : "may drop", netdev, ipv6 ? 6 : 4),
+                    fmt::format("{} may drop UDP port 4791 on {} (IPv{})", blockage->where, netdev,
+                                ipv6 ? 6 : 4),
                     fmt::format("Allow it: 'nft insert rule {} udp dport 4791 accept'.",
                                 blockage->chain));
         }
@@ -292,7 +295,7 @@ void check_firewall(const Host &host, const Device &device, const Report &report
     if (host.firewall_gap)
         report.unchecked(*host.firewall_gap);
     else
-        report.ok("no rule here stops UDP port 4791");
+        report.ok("no rule here was found to stop UDP port 4791");
 }
 
 void check_device(const Host &host, const Device &device, Findings &findings)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #pragma once
 
-#include "doctor/finding.h"
 #include "doctor/host.h"
+#include "model/finding.h"
 
 namespace dca {
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Follows an imagined RoCEv2 packet through an nftables ruleset.
+// Names the nftables rule that may stop RoCEv2. It reads each rule alone, and follows no jump.
 #pragma once
 
 #include <optional>
@@ -9,13 +9,12 @@
 namespace dca {
 
 struct Blockage {
-    std::string where;   ///< "rule 4 of chain inet filter input"
-    std::string chain;   ///< "inet filter input"
-    bool certain = true; ///< false if that turns on something else, such as the peer's address
+    std::string where; ///< "the policy of chain inet filter input"
+    std::string chain; ///< "inet filter input"
 };
 
-/// What stops UDP port 4791 from coming in or going out through `netdev`. `ruleset` is the output
-/// of `nft --json list ruleset`; anything else is an Error.
+/// What may stop UDP port 4791 from coming in or going out through `netdev`. `ruleset` is the
+/// output of `nft list ruleset`; anything else is an Error.
 std::optional<Blockage> find_blockage(std::string_view ruleset, const std::string &netdev,
                                       bool ipv6);
 

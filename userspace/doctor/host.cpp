@@ -206,7 +206,7 @@ void read_firewall(Host &host)
     if (host.model.devices.empty())
         return;
 
-    host.nft_ruleset = output_of({"nft", "--json", "list", "ruleset"});
+    host.nft_ruleset = output_of({"nft", "--stateless", "list", "ruleset"});
     if (!host.nft_ruleset && module_loaded("nf_tables"))
         host.firewall_gap = {"the nftables rules could not be read",
                              geteuid() == 0 ? "Install nft (Debian: nftables)." : mends::be_root};

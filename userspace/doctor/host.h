@@ -50,7 +50,7 @@ struct Host {
     std::set<std::string> without_node;     ///< devices whose /dev/infiniband/uverbsN is missing
     std::map<std::string, Netdev> netdevs;  ///< of this network namespace
     std::vector<ProcessLimits> processes;
-    std::optional<std::string> nft_ruleset; ///< JSON; empty if there is no nftables
+    std::optional<std::string> nft_ruleset; ///< empty if there is no nftables
     std::optional<Gap> firewall_gap;        ///< why some rules could not be read
 };
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 add_executable(generate-manual generate.cpp)
-target_link_libraries(generate-manual PRIVATE dca_tool)
+target_link_libraries(generate-manual PRIVATE dca_commands)
+target_compile_options(generate-manual PRIVATE -O0)
 set_target_properties(generate-manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
 
 set(page "${CMAKE_CURRENT_BINARY_DIR}/rdma-dca-stat.1")
@@ -12,8 +13,7 @@ add_custom_command(
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   VERBATIM
 )
-add_custom_target(manual DEPENDS "${page}" "${completion}")
-add_dependencies(rdma-dca-stat manual)
+add_custom_target(manual ALL DEPENDS "${page}" "${completion}")
 
 install(FILES "${page}" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES "${completion}" RENAME rdma-dca-stat

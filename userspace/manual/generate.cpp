@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // Run by the build: makes the man page and the bash completion from the commands' own
 // descriptions, so that neither can fall behind --help.
-#include "cli/command.h"
+#include "commands/commands.h"
 #include "util/file.h"
 #include "util/output.h"
 #include "util/text.h"

@@ -2,8 +2,11 @@
 // A bundle is a gzipped tar archive of a machine's state. docs/tool.md describes its files.
 #pragma once
 
+#include "model/finding.h"
 #include "model/model.h"
 #include "sources/tree.h"
+
+#include <ctime>
 
 namespace dca {
 
@@ -20,6 +23,8 @@ constexpr const char *debugfs = "debugfs/";
 constexpr const char *parameters = "parameters/";
 } // namespace bundle_paths
 
+constexpr const char *make_a_bundle = "'rdma-dca-stat bundle FILE' makes one.";
+
 /// The archive of `files` and a manifest. Throws Error if it would be past the limits.
 std::string pack_bundle(Files files);
 
@@ -27,8 +32,14 @@ std::string pack_bundle(Files files);
 /// known version within the limits.
 Files unpack_bundle(std::string_view archive, const std::string &name);
 
+std::string make_manifest(std::time_t now);
+/// Throws Error unless `files` have the manifest of a version that this tool reads.
+void check_manifest(const Files &files, const std::string &name);
+
 /// The part of the model that does not come from debugfs, as JSON, and back.
 std::string save_devices(const Model &model);
 Model load_devices(std::string_view json, const std::string &name);
+
+Findings load_findings(std::string_view json, const std::string &name);
 
 } // namespace dca

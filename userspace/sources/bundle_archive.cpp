@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sources/bundle.h"
-#include "sources/saved_json.h"
 #include "util/error.h"
-#include "util/json_writer.h"
 #include "util/limits.h"
+#include "util/output.h"
 #include "util/owned.h"
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <sys/utsname.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -17,9 +15,6 @@
 
 namespace dca {
 namespace {
-
-constexpr std::string_view format_name = "rdma-dca-bundle";
-constexpr const char *make_one = "'rdma-dca-stat bundle FILE' makes one.";
 
 /// Counts a bundle's files against the limits, before any room is made for them.
 class Budget {
@@ -99,37 +94,6 @@ const char *error_of(archive *handle)
     return text != nullptr ? text : "the data is not valid";
 }
 
-std::string make_manifest(std::time_t now)
-{
-    utsname system{};
-    uname(&system);
-    return to_json([&](JsonWriter &json) {
-        json.field("format", format_name);
-        json.field("version", bundle_version);
-        json.field("tool_version", DCA_VERSION);
-        json.field("created_unix_time", now);
-        json.field("kernel", system.release);
-        json.field("machine", system.machine);
-    });
-}
-
-void check_manifest(const Files &files, const std::string &name)
-{
-    const auto manifest = files.find(bundle_paths::manifest);
-    if (manifest == files.end())
-        throw Error(fmt::format("{} is not a bundle: it has no {}", name, bundle_paths::manifest),
-                    make_one);
-
-    const SavedJson json(manifest->second, name + ':' + bundle_paths::manifest);
-    if (json.text("format") != format_name)
-        throw Error(fmt::format("{} is not a bundle: its manifest is of another kind", name),
-                    make_one);
-    if (const uint64_t version = json.number("version"); version != bundle_version)
-        throw Error(fmt::format("{} is a bundle of version {}, and this tool reads version {}",
-                                name, version, bundle_version),
-                    "Read it with a newer rdma-dca-stat.");
-}
-
 la_ssize_t append_to_string(archive * /*unused*/, void *target, const void *bytes, size_t size)
 {
     static_cast<std::string *>(target)->append(static_cast<const char *>(bytes), size);
@@ -179,7 +143,7 @@ Files unpack_bundle(std::string_view archive_bytes, const std::string &name)
         zipped ? archive_read_open(reader.get(), &gunzip, nullptr, Gunzip::read, nullptr)
                : archive_read_open_memory(reader.get(), archive_bytes.data(), archive_bytes.size());
     if (opened != ARCHIVE_OK && !zipped)
-        throw Error(fmt::format("{} is not a bundle", name), make_one);
+        throw Error(fmt::format("{} is not a bundle", name), make_a_bundle);
 
     const auto damaged = [&] {
         return Error(fmt::format("{} is damaged or cut short: {}", name, error_of(reader.get())));

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sources/capture.h"
-#include "inject/records.h"
 
 #include "sources/bundle.h"
 #include "sources/dumps.h"
+#include "sources/injector_records.h"
 #include "sources/netlink.h"
 #include "sources/procfs.h"
 #include "sources/trace_instance.h"
@@ -124,7 +124,7 @@ void capture(const Source &source, Files &files, std::vector<Gap> &gaps)
             capture_contexts(source, device, files, gaps);
     }
     if (!model.debugfs_gap || model.devices.empty()) {
-        for (const char *file : {inject::test_files::rules, inject::test_files::processes})
+        for (const char *file : {test_files::rules, test_files::processes})
             copy_file(source.debugfs(), file, files, gaps);
     }
     if (source.live()) {

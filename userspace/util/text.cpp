@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "util/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <clocale>
@@ -75,19 +76,22 @@ std::vector<std::string_view> split(std::string_view text, char separator)
 
 std::string join(const std::vector<std::string> &parts, std::string_view separator)
 {
-    std::string text;
-    for (const std::string &part : parts) {
-        if (&part != &parts.front())
-            text += separator;
-        text += part;
-    }
-    return text;
+    return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string lower(std::string_view text)
 {
     std::string result(text);
     std::transform(result.begin(), result.end(), result.begin(), to_lower);
+    return result;
+}
+
+std::string upper(std::string_view text)
+{
+    std::string result(text);
+    std::transform(result.begin(), result.end(), result.begin(), [](char c) {
+        return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+    });
     return result;
 }
 

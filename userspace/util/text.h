@@ -50,7 +50,13 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 
 std::string join(const std::vector<std::string> &parts, std::string_view separator);
 std::string lower(std::string_view text);
+std::string upper(std::string_view text);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
+
+inline std::optional<std::string_view> unless_empty(std::string_view text)
+{
+    return text.empty() ? std::nullopt : std::optional(text);
+}
 
 /// The whole of `text` as a decimal or 0x number.
 inline std::optional<uint64_t> to_number(std::string_view text)

@@ -102,13 +102,10 @@ void write_type(JsonWriter &json, const Type &type)
         json.field("offset", field.offset);
         json.field("bytes", field.size);
     };
-    const auto index = [](const std::string &name) {
-        return name.empty() ? std::nullopt : std::optional(name);
-    };
     json.field("segment", type.name);
     json.field("type", type.id);
-    json.field("index1", index(type.index1));
-    json.field("index2", index(type.index2));
+    json.field("index1", unless_empty(type.index1));
+    json.field("index2", unless_empty(type.index2));
     json.field("record_bytes", type.record_size);
     json.objects("fields", type.fields, write_field);
     json.objects("item_fields", type.item_fields, write_field);

@@ -71,7 +71,7 @@ void write_device(JsonWriter &json, const Device &device)
     json.objects("ports", device.ports, [&](const Port &port) {
         json.field("port", port.number);
         json.field("state", port.state);
-        json.field("netdev", port.netdev.empty() ? std::nullopt : std::optional(port.netdev));
+        json.field("netdev", unless_empty(port.netdev));
     });
     json.key("objects").object([&] {
         for (const Counter &resource : device.resources)

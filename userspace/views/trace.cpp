@@ -110,7 +110,7 @@ void write_event(JsonWriter &json, const TraceEvent &event)
         json.field("cpu", event.cpu);
         json.field("task", event.task);
         json.field("tid", event.tid);
-        json.field("device", event.device.empty() ? std::nullopt : std::optional(event.device));
+        json.field("device", unless_empty(event.device));
         json.field("pid", event.owner);
         json.field("qpn", event.qpn);
         write_event_fields(json, event);

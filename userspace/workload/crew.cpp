@@ -25,7 +25,7 @@ struct alignas(Worker) Crew::Shared {
 
 namespace {
 
-constexpr Duration nap = std::chrono::milliseconds(20);
+constexpr Duration crew_nap = std::chrono::milliseconds(20);
 
 /// The run was given up, for a reason that somebody else reports.
 class Dismissed : public std::exception {};
@@ -50,9 +50,9 @@ void go_through_phases(const Spec &spec, Crew::Shared &shared, Worker &me)
         while (shared.phase < phase) {
             unless_dismissed();
             if (session)
-                session->idle(nap);
+                session->idle(crew_nap);
             else
-                std::this_thread::sleep_for(nap);
+                std::this_thread::sleep_for(crew_nap);
         }
         const auto start = Clock::now();
         work();

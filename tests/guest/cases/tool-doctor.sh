@@ -89,10 +89,10 @@ rxe_added_later() {
 firewall() {
 	nft 'add table inet t; add chain inet t input { type filter hook input priority 0; }'
 	nft 'add rule inet t input iifname "dummy-dca0" udp dport { 53, 4000-5000 } counter drop'
-	finds firewall 'chain inet t input drops UDP port 4791 on dummy-dca0'
+	finds firewall '4000-5000 } counter drop. in chain inet t input may drop UDP port 4791 on dummy-dca0'
 	nft 'flush table inet t; add chain inet t input { policy drop; }'
 	nft 'add rule inet t input iif lo accept; add rule inet t input tcp dport 22 accept'
-	finds firewall 'the policy of chain inet t input drops'
+	finds firewall 'the policy of chain inet t input may drop'
 	# The mend is a command that works.
 	sh -ec "$(sed -n "s/.*Allow it: '\(.*\)'.$/\1/p" <<<"$OUTPUT" | uniq)"
 	is_healthy

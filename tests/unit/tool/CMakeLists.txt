@@ -9,11 +9,13 @@ add_executable(tool-test
   top_test.cpp
   trace_test.cpp
 )
-target_link_libraries(tool-test PRIVATE dca_tool GTest::gmock_main)
+target_link_libraries(tool-test PRIVATE dca_commands GTest::gmock_main)
 target_compile_definitions(tool-test PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
 target_compile_options(tool-test PRIVATE -O0)
+compile_as_one(tool-test)
 gtest_discover_tests(tool-test DISCOVERY_TIMEOUT 60)
 
 add_test(NAME Manual.CoversEveryCommand
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/manual_test.sh" "${PROJECT_BINARY_DIR}/manual" $<TARGET_FILE:rdma-dca-stat>
 )
+add_test(NAME Layers.ToolFoldersDependOneWay COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/layers_test.sh")

@@ -90,8 +90,7 @@ TEST_F(Bundle, NetlinksPartSurvives)
     EXPECT_TRUE(contains(qps.err, "when the bundle was made: no permission"));
     EXPECT_TRUE(contains(run_tool({"counters", "--from", path("b")}).out,
                          "sent_pkts  18446744073709551615"));
-    EXPECT_EQ(run_tool({"stats", "-j", "--from", path("b")}).rows("stats").at(0).number("current"),
-              1U);
+    EXPECT_EQ(run_tool({"stats", "-j", "--from", path("b")}).rows("stats").at(0).at("current"), 1U);
 }
 
 TEST_F(Bundle, WhatIsNotAWholeBundleIsRefused)
@@ -114,7 +113,9 @@ TEST_F(Bundle, WhatIsNotAWholeBundleIsRefused)
              {tar_of({{"manifest.json", std::string(100'000, '[')}}), "nested too deeply"},
              {tar_of(
                   {{"manifest.json", manifest}, {"devices.json", R"({"devices":[{"name":5}]})"}}),
-              "'name' is not a string"},
+              "(/devices/0/name) type must be string"},
+             {tar_of({{"manifest.json", replaced(manifest, "1", "1e99")}}),
+              "'version' is not a whole number"},
              {tar_member("big", "", limits::file_size + 1), "big is larger than the limit"},
              {tar_member("short", "x", 4096), "cut short"},
          }) {

@@ -15,8 +15,8 @@ using Metrics = ToolTest;
 std::vector<uint64_t> qpns(const Result &result)
 {
     std::vector<uint64_t> numbers;
-    for (const SavedJson &row : result.rows("qps"))
-        numbers.push_back(row.number("qpn"));
+    for (const Json &row : result.rows("qps"))
+        numbers.push_back(row.at("qpn"));
     return numbers;
 }
 
@@ -59,7 +59,7 @@ TEST_F(Cli, AClosedPipeIsNoError)
         std::array<int, 2> ends{};
         if (pipe(ends.data()) != 0 || dup2(ends[1], STDOUT_FILENO) < 0 || close(ends[0]) != 0)
             _exit(99);
-        _exit(static_cast<int>(run_cli({"qp", "--debugfs", path("debugfs")})));
+        _exit(static_cast<int>(run_cli(make_commands(), {"qp", "--debugfs", path("debugfs")})));
     };
     EXPECT_EXIT(run_into_closed_pipe(), testing::ExitedWithCode(0), "^$");
 }
@@ -75,11 +75,11 @@ TEST_F(Tables, SummaryWeighsHeldAgainstSaved)
     EXPECT_TRUE(contains(text.out, "4 QPs: 2 attached, 1 detached, 1 stable"));
     EXPECT_TRUE(contains(text.out, "1.1 MB held for 4.2 MB of rings, 3.1 MB saved (74.4%)"));
 
-    const SavedJson device = run({"-j"}).rows("devices").at(0);
+    const Json device = run({"-j"}).rows("devices").at(0);
     const uint64_t held = (1024 + 4 + 64) * 1024 + 2048;
-    EXPECT_EQ(device.number("held_bytes"), held);
-    EXPECT_EQ(device.number("saved_bytes"), (4200 + 88) * 1024 - held);
-    EXPECT_EQ(device.at("qps_by_state").number("attached"), 2U);
+    EXPECT_EQ(device.at("held_bytes"), held);
+    EXPECT_EQ(device.at("saved_bytes"), (4200 + 88) * 1024 - held);
+    EXPECT_EQ(device.at("qps_by_state").at("attached"), 2U);
 }
 
 TEST_F(Tables, PoolText)
@@ -116,14 +116,14 @@ TEST_F(Tables, FiltersAndSorting)
 
 TEST_F(Tables, MemHasEveryLineOfMstats)
 {
-    const SavedJson row = run({"mem", "-j", "-p", "2114"}).rows("processes").at(0);
-    EXPECT_EQ(row.number("active_bytes"), 256U * 1024);
-    EXPECT_EQ(row.number("dirty_blocks"), 7U);
-    EXPECT_EQ(row.number("unit_bytes"), 65536U);
-    EXPECT_EQ(row.number("packed_bytes"), 2048U);
-    EXPECT_EQ(row.number("overflows"), 2U);
-    EXPECT_EQ(row.number("pinned_bytes"), 512U * 1024);
-    EXPECT_EQ(row.figure("max_bytes"), std::nullopt);
+    const Json row = run({"mem", "-j", "-p", "2114"}).rows("processes").at(0);
+    EXPECT_EQ(row.at("active_bytes"), 256U * 1024);
+    EXPECT_EQ(row.at("dirty_blocks"), 7U);
+    EXPECT_EQ(row.at("unit_bytes"), 65536U);
+    EXPECT_EQ(row.at("packed_bytes"), 2048U);
+    EXPECT_EQ(row.at("overflows"), 2U);
+    EXPECT_EQ(row.at("pinned_bytes"), 512U * 1024);
+    EXPECT_EQ(row.at("max_bytes"), nullptr);
 }
 
 TEST_F(Tables, HnsContextsAddUpAndItsLoadingIsNotTrusted)
@@ -132,11 +132,11 @@ TEST_F(Tables, HnsContextsAddUpAndItsLoadingIsNotTrusted)
     EXPECT_EQ(pools.rows("pools").size(), 2U);
     EXPECT_TRUE(contains(pools.out, R"("loading_percent":75})"));
 
-    const std::vector<SavedJson> rows = run({"mem", "-j", "-d", "hns_0"}).rows("processes");
-    EXPECT_EQ(rows.at(0).figure("max_bytes"), std::nullopt);
-    EXPECT_EQ(rows.at(1).number("held_bytes"), (2097152ULL + 1024) * 1024);
-    EXPECT_EQ(rows.at(1).number("rings_bytes"), (4194304ULL + 256) * 1024);
-    EXPECT_EQ(rows.at(1).figure("peak_bytes"), std::nullopt);
+    const Json rows = run({"mem", "-j", "-d", "hns_0"}).rows("processes");
+    EXPECT_EQ(rows.at(0).at("max_bytes"), nullptr);
+    EXPECT_EQ(rows.at(1).at("held_bytes"), (2097152ULL + 1024) * 1024);
+    EXPECT_EQ(rows.at(1).at("rings_bytes"), (4194304ULL + 256) * 1024);
+    EXPECT_EQ(rows.at(1).at("peak_bytes"), nullptr);
 }
 
 TEST_F(Tables, Cxgb4StatsKeepTheirOtherLines)
@@ -153,7 +153,7 @@ TEST_F(Tables, ProcessNamesStayText)
 {
     edit(dca0 + "dca/2200/mstats", R"(my\040app)", R"(\033[2J"\134\012\377\303\251)");
     EXPECT_TRUE(contains(run({"pool"}).out, R"(\x1b[2J"\\x0a\xffé)"));
-    EXPECT_EQ(run({"pool", "-j", "-p", "2200"}).rows("pools").at(0).text("command"),
+    EXPECT_EQ(run({"pool", "-j", "-p", "2200"}).rows("pools").at(0).at("command"),
               "\033[2J\"\\\n\ufffdé");
     EXPECT_TRUE(contains(run({"metrics"}).out, R"(command="\\x1b[2J\"\\\\x0a\\xffé")"));
 
@@ -166,7 +166,7 @@ TEST_F(Tables, AProcessThatWentMidReadIsNoError)
     std::filesystem::remove_all(path(dca0 + "dca/2200"));
     const Result result = run({"qp", "-j", "--qp", "27"});
     EXPECT_EQ(result.err, "");
-    EXPECT_EQ(result.rows("qps").at(0).figure("held_bytes"), std::nullopt);
+    EXPECT_EQ(result.rows("qps").at(0).at("held_bytes"), nullptr);
 }
 
 TEST_F(Metrics, SeriesAreBounded)

@@ -83,69 +83,48 @@ TEST(Doctor, WhatCannotBeSeenIsNotCalledOk)
     EXPECT_EQ(checks_with(Verdict::unchecked, host), "network");
 }
 
-std::string match(const std::string &left, const std::string &right, const char *op = "==")
-{
-    return fmt::format(R"({{"match":{{"op":"{}","left":{},"right":{}}}}},)", op, left, right);
-}
-
-std::string header(const char *protocol, const char *field)
-{
-    return fmt::format(R"({{"payload":{{"protocol":"{}","field":"{}"}}}})", protocol, field);
-}
-
-std::string rule(const std::string &statements, const char *chain = "in")
-{
-    return fmt::format(
-        R"(,{{"rule":{{"family":"inet","table":"t","chain":"{}","handle":4,"expr":[{}]}}}})", chain,
-        statements);
-}
-
-/// What becomes of IPv4 on eth0: "pass", "drop" or "maybe".
-std::string fate(const char *policy, const std::string &rules)
+/// The rule or policy that is blamed for IPv4 on eth0, in a table as nft lists it.
+std::string blamed(const char *policy, const std::vector<std::string> &rules,
+                   const std::string &subchain_rule = "counter", const char *hook = "input")
 {
     const auto blockage = find_blockage(
         fmt::format(
-            R"({{"nftables":[{{"set":{{"family":"inet","table":"t","name":"ports","elem":[53,4791]}}}},)"
-            R"({{"chain":{{"family":"inet","table":"t","name":"in","hook":"input","policy":"{}"}}}}{}]}})",
-            policy, rules),
+            "table inet t {{\n\tset ports {{\n\t\ttype inet_service\n"
+            "\t\telements = {{ 53,\n\t\t\t     4791 }}\n\t}}\n\n"
+            "\tchain in {{\n\t\ttype filter hook {} priority filter; policy {};\n\t\t{}\n\t}}\n\n"
+            "\tchain sub {{\n\t\t{}\n\t}}\n}}\n",
+            hook, policy, join(rules, "\n\t\t"), subchain_rule),
         "eth0", false);
-    return !blockage ? "pass" : blockage->certain ? "drop" : "maybe";
+    return blockage ? blockage->where : "";
 }
 
-TEST(Firewall, FollowsThePacketThroughTheRules)
+TEST(Firewall, NamesARuleThatMayDropThePort)
 {
-    const std::string drop = R"({"drop":null})";
-    const std::string accept = R"({"accept":null})";
-    const std::string port = header("udp", "dport");
-    const std::string roce = match(port, "4791");
-    const std::string some_peer = match(header("ip", "saddr"), R"("10.0.0.2")");
+    for (const char *rule : {"udp dport 4791 counter drop", "udp dport { 1, 4000-5000 } drop",
+                             "udp dport != 53 drop", "udp dport > 1023 drop",
+                             "udp dport @ports reject", "ip saddr 10.0.0.2 udp dport 4791 drop",
+                             "iifname \"eth0\" drop", "reject with icmp host-prohibited"})
+        EXPECT_EQ(blamed("accept", {rule}), fmt::format("the rule '{}' in chain inet t in", rule));
+    EXPECT_EQ(blamed("accept", {"jump sub"}, "udp dport 4791 drop"),
+              "the rule 'udp dport 4791 drop' in chain inet t sub");
 
-    EXPECT_EQ(fate("accept", ""), "pass");
-    EXPECT_EQ(fate("drop", ""), "drop");
-    EXPECT_EQ(fate("accept", rule(roce + R"({"counter":{}},)" + drop)), "drop");
-    EXPECT_EQ(fate("drop", rule(roce + accept) + rule(drop)), "pass");
-    EXPECT_EQ(fate("drop", rule(match(port, R"("@ports")") + accept)), "pass");
-    EXPECT_EQ(fate("accept", rule(match(port, R"({"set":[1,{"range":[4000,5000]}]})") + drop)),
-              "drop");
-    EXPECT_EQ(fate("accept", rule(match(port, "1024", "<") + drop)), "pass");
-    EXPECT_EQ(fate("accept", rule(match(port, "53", "!=") + drop)), "drop");
-    EXPECT_EQ(fate("accept", rule(match(header("tcp", "dport"), "4791") + drop)), "pass");
-    EXPECT_EQ(fate("accept", rule(match(header("ip6", "nexthdr"), R"("udp")") + drop)), "pass");
-    EXPECT_EQ(fate("drop", rule(match(R"({"meta":{"key":"iifname"}})", R"("eth*")") + accept)),
-              "pass");
-    EXPECT_EQ(fate("drop", rule(match(R"({"meta":{"key":"iif"}})", R"("lo")") + accept)), "drop");
-    EXPECT_EQ(
-        fate("drop", rule(match(R"({"ct":{"key":"state"}})", R"(["established","related"])", "in") +
-                          accept)),
-        "drop");
-    EXPECT_EQ(fate("accept", rule(R"({"jump":{"target":"sub"}})") + rule(roce + drop, "sub")),
-              "drop");
-    EXPECT_EQ(fate("accept", rule(R"({"goto":{"target":"sub"}})") + rule(drop)), "pass");
+    for (const char *rule : {"counter", "udp dport < 1024 drop", "tcp dport 4791 drop",
+                             "ip saddr 10.0.0.2 drop", "iifname \"eth1\" udp dport 4791 drop",
+                             "ct state invalid drop", "counter comment \"then drop it\""})
+        EXPECT_EQ(blamed("accept", {rule}), "") << rule;
+    EXPECT_EQ(blamed("drop", {"udp dport 4791 drop"}, "counter", "forward"), "");
+}
 
-    EXPECT_EQ(fate("accept", rule(some_peer + drop)), "pass");
-    EXPECT_EQ(fate("accept", rule(some_peer + roce + drop)), "maybe");
-    EXPECT_EQ(fate("drop", rule(some_peer + accept)), "maybe");
-    EXPECT_EQ(fate("drop", rule(some_peer + roce + accept)), "pass");
+TEST(Firewall, NamesAPolicyUnlessARuleOpensThePort)
+{
+    for (const char *rule : {"counter", "iif \"lo\" accept", "ct state established,related accept",
+                             "tcp dport 4791 accept", "ip saddr 10.0.0.2 accept"})
+        EXPECT_EQ(blamed("drop", {rule}), "the policy of chain inet t in") << rule;
+
+    for (const char *rule : {"udp dport 4791 accept", "udp dport @ports accept",
+                             "iifname \"eth*\" accept", "ip saddr 10.0.0.2 udp dport 4791 accept"})
+        EXPECT_EQ(blamed("drop", {rule, "udp dport 4791 drop"}), "") << rule;
+    EXPECT_EQ(blamed("drop", {"jump sub", "reject"}, "udp dport 4791 accept"), "");
 }
 
 } // namespace

@@ -50,9 +50,9 @@ TEST_F(Dumps, Version1DecodesByItsOwnDescriptions)
 TEST_F(Dumps, ASegmentAndAnIndexPickFromAFile)
 {
     const auto replies = on(sample, {"-j", "dump", "rcv_buff", "1", "--slot", "1"}).rows("replies");
-    const std::vector<SavedJson> records = replies.at(0).at("records").items();
+    const Json records = replies.at(0).at("records");
     ASSERT_EQ(records.size(), 1U);
-    EXPECT_EQ(records[0].at("fields").number("slot"), 1U);
+    EXPECT_EQ(records[0].at("fields").at("slot"), 1U);
 
     EXPECT_TRUE(fails(on(sample, {"dump", "FULL_QPC", "555"}), 1, "has no FULL_QPC 555"));
     EXPECT_TRUE(fails(on(sample, {"dump", "RDB"}), 1, "has no RDB"));
@@ -61,12 +61,12 @@ TEST_F(Dumps, ASegmentAndAnIndexPickFromAFile)
 
 TEST_F(Dumps, WhyJoinsTheTwoEndsOfAWire)
 {
-    const std::vector<SavedJson> failures = on(sample, {"-j", "why"}).rows("failures");
+    const Json failures = on(sample, {"-j", "why"}).rows("failures");
     ASSERT_EQ(failures.size(), 2U);
-    EXPECT_EQ(failures[0].at("context").text("fault_cause"), "REMOTE_NAK");
-    EXPECT_EQ(failures[0].text("cause"), "key_bounds");
-    EXPECT_EQ(failures[1].at("context").text("fault_cause"), "PEER_SILENT");
-    EXPECT_EQ(failures[1].text("cause"), "no_such_qp");
+    EXPECT_EQ(failures[0].at("context").at("fault_cause"), "REMOTE_NAK");
+    EXPECT_EQ(failures[0].at("cause"), "key_bounds");
+    EXPECT_EQ(failures[1].at("context").at("fault_cause"), "PEER_SILENT");
+    EXPECT_EQ(failures[1].at("cause"), "no_such_qp");
 
     EXPECT_TRUE(contains(on(sample, {"why", "-d", "dca1"}).out, "it refused the RDMA WRITE"));
     EXPECT_TRUE(contains(on(sample, {"why", "-n", "1"}).out, "1 more: --limit 2 shows all"));
@@ -75,11 +75,10 @@ TEST_F(Dumps, WhyJoinsTheTwoEndsOfAWire)
 
 TEST_F(Dumps, WhyClaimsNoMoreThanOneEndCanKnow)
 {
-    const std::vector<SavedJson> failures =
-        on(sample.substr(0, second()), {"-j", "why"}).rows("failures");
+    const Json failures = on(sample.substr(0, second()), {"-j", "why"}).rows("failures");
     ASSERT_EQ(failures.size(), 2U);
-    EXPECT_EQ(failures[0].text("cause"), "remote_nak");
-    EXPECT_EQ(failures[1].text("cause"), "peer_silent");
+    EXPECT_EQ(failures[0].at("cause"), "remote_nak");
+    EXPECT_EQ(failures[1].at("cause"), "peer_silent");
 }
 
 TEST_F(Dumps, SnapshotsAreReadFromACopiedTree)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "inject/report.h"
+#include "sources/injector_records.h"
 #include "support.h"
+#include "views/run_report.h"
 
-namespace dca::inject {
+namespace dca {
 namespace {
 
 using Inject = ToolTest;
@@ -79,8 +80,8 @@ TEST(RunReport, JunitHoldsAnyCommandLine)
 {
     const RunReport report{.command = {"a<b", "\"&\x01"}, .ending = {1, "exited with status 1"}};
     const std::string xml = report_junit(report);
-    EXPECT_TRUE(contains(xml, R"(name="a&#60;b &#34;&#38;\x01" tests="1" failures="1")"));
+    EXPECT_TRUE(contains(xml, R"(name="a&lt;b &quot;&amp;\x01" tests="1" failures="1")"));
 }
 
 } // namespace
-} // namespace dca::inject
+} // namespace dca

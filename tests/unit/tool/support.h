@@ -3,33 +3,33 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "sources/saved_json.h"
+#include "commands/commands.h"
 #include "util/file.h"
 
 #include <gtest/gtest.h>
+#include <nlohmann/json.hpp>
 
 #include <cstdlib>
 #include <filesystem>
 
 namespace dca {
 
+using Json = nlohmann::json;
+
 struct Result {
     int status;
     std::string out;
     std::string err;
 
-    [[nodiscard]] SavedJson json() const { return {out, "standard output"}; }
-    [[nodiscard]] std::vector<SavedJson> rows(const char *key) const
-    {
-        return json().at(key).items();
-    }
+    [[nodiscard]] Json json() const { return Json::parse(out); }
+    [[nodiscard]] Json rows(const char *key) const { return json().at(key); }
 };
 
 inline Result run_tool(std::vector<std::string> arguments)
 {
     testing::internal::CaptureStdout();
     testing::internal::CaptureStderr();
-    const ExitStatus status = run_cli(std::move(arguments));
+    const ExitStatus status = run_cli(make_commands(), std::move(arguments));
     return {static_cast<int>(status), testing::internal::GetCapturedStdout(),
             testing::internal::GetCapturedStderr()};
 }

@@ -26,7 +26,7 @@ protected:
     [[nodiscard]] uint64_t count(std::vector<std::string> options) const
     {
         options.insert(options.end(), {"-j", "--summary"});
-        return trace(std::move(options)).json().number("events");
+        return trace(std::move(options)).json().at("events");
     }
 };
 
@@ -124,13 +124,13 @@ TEST_F(Trace, Filters)
 
 TEST_F(Trace, SummaryTimes)
 {
-    const std::vector<SavedJson> times = trace({"-j", "-s"}).rows("times");
-    EXPECT_EQ(times.at(0).number("count"), 2U);
-    EXPECT_EQ(times.at(0).number("max_ns"), 7000U);
-    EXPECT_NEAR(static_cast<double>(times.at(0).number("p50_ns")), 5120, 103);
-    EXPECT_EQ(times.at(1).number("max_ns"), 500'000'000U);
-    EXPECT_EQ(times.at(2).number("max_ns"), 50'000U);
-    EXPECT_EQ(trace({"-j", "-s", "-e", "drop"}).rows("times").at(0).figure("max_ns"), std::nullopt);
+    const Json times = trace({"-j", "-s"}).rows("times");
+    EXPECT_EQ(times.at(0).at("count"), 2U);
+    EXPECT_EQ(times.at(0).at("max_ns"), 7000U);
+    EXPECT_NEAR(static_cast<double>(times.at(0).at("p50_ns")), 5120, 103);
+    EXPECT_EQ(times.at(1).at("max_ns"), 500'000'000U);
+    EXPECT_EQ(times.at(2).at("max_ns"), 50'000U);
+    EXPECT_EQ(trace({"-j", "-s", "-e", "drop"}).rows("times").at(0).at("max_ns"), nullptr);
 }
 
 TEST(Spans, RequestsArePairedWithTheirOwnCompletions)
@@ -159,7 +159,7 @@ TEST_F(Trace, NothingIsPairedAcrossAGap)
 {
     const Result result =
         trace_of(post(0, 1, true) + "CPU:0 [LOST 2 EVENTS]\n" + completion(900, 1), {"-j", "-s"});
-    EXPECT_EQ(result.rows("times").at(2).number("count"), 0U);
+    EXPECT_EQ(result.rows("times").at(2).at("count"), 0U);
 }
 
 TEST_F(Trace, BadLinesAreToldAndTheRestIsRead)
@@ -176,7 +176,7 @@ TEST_F(Trace, BadLinesAreToldAndTheRestIsRead)
             trace_of(post(0, 1, true) + line + '\n' + completion(1, 1), {"-j", "-s"});
         EXPECT_TRUE(fails(result, 1, "trace:2: ")) << line;
         EXPECT_TRUE(contains(result.err, message));
-        EXPECT_EQ(result.json().number("events"), 2U);
+        EXPECT_EQ(result.json().at("events"), 2U);
     }
     EXPECT_TRUE(fails(trace({}, dca0 + "stats"), 1, "is not a trace"));
     EXPECT_TRUE(fails(run_tool({"trace", "-f", "/dev/zero"}), 1, "trace-cmd report"));
@@ -186,11 +186,11 @@ TEST_F(Trace, BadLinesAreToldAndTheRestIsRead)
 TEST_F(Trace, PerfettoHasATrackPerQpSlicesAndPoolCounters)
 {
     ASSERT_EQ(trace({"--perfetto", path("timeline.json")}).status, 0);
+    const Json timeline = Json::parse(read("timeline.json"));
     std::map<std::string, std::vector<std::string>> names;
-    for (const SavedJson &item :
-         SavedJson(read("timeline.json"), "timeline").at("traceEvents").items()) {
-        const std::string phase = item.text("ph");
-        names[phase].push_back(phase == "M" ? item.at("args").text("name") : item.text("name"));
+    for (const Json &item : timeline.at("traceEvents")) {
+        const std::string phase = item.at("ph");
+        names[phase].push_back(phase == "M" ? item.at("args").at("name") : item.at("name"));
     }
     EXPECT_EQ(join(names["M"], ","),
               "ib_send_bw,dca0 QP 17,dca0,dca0 QP 18,my app-2-x,dca1,kernel,dca1 QP 33");

@@ -2,11 +2,9 @@
 // Running a command to its end, with whatever it starts.
 #pragma once
 
-#include <chrono>
-#include <string>
-#include <vector>
+#include "model/run_report.h"
 
-namespace dca::inject {
+namespace dca {
 
 struct Launch {
     std::vector<std::string> command;
@@ -16,14 +14,7 @@ struct Launch {
     bool output_to_stderr = false;
 };
 
-struct Ending {
-    int status = 0;          ///< as a shell gives it: 128 and the signal, 126 or 127
-    std::string description; ///< "exited with status 0"
-    std::chrono::nanoseconds time{};
-    bool left_children = false;
-};
-
 /// Signals that ask us to stop are passed on to the command.
 Ending run_family(const Launch &launch);
 
-} // namespace dca::inject
+} // namespace dca

@@ -37,7 +37,7 @@ Op parse_op(const std::string &word)
                      "Choose from send, write, read, fetch-add and compare-swap.");
 }
 
-class Load : public Command {
+class LoadCommand final : public Command {
 public:
     void describe(Spec &spec) override
     {
@@ -193,9 +193,9 @@ private:
 
 } // namespace
 
-std::unique_ptr<Command> make_load_command()
+void add_load_commands(Commands &commands)
 {
-    return std::make_unique<Load>();
+    add_commands<LoadCommand>(commands);
 }
 
 } // namespace dca

@@ -2,11 +2,11 @@
 // Reading and writing rdma_dca_test/. Each throws an Error that says what is missing.
 #pragma once
 
-#include "inject/records.h"
+#include "sources/injector_records.h"
 #include "sources/source.h"
 #include "util/file.h"
 
-namespace dca::inject {
+namespace dca {
 
 Rules read_rules(const Source &source);
 Histories read_histories(const Source &source);
@@ -27,4 +27,4 @@ private:
     Fd file_;
 };
 
-} // namespace dca::inject
+} // namespace dca

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-// What `doctor` has to say, as text and as JSON.
+// What `doctor` has to say.
 #pragma once
 
-#include "util/json_writer.h"
-
+#include <algorithm>
+#include <array>
 #include <string>
 #include <vector>
 
 namespace dca {
 
 enum class Verdict { ok, unchecked, fault };
+inline constexpr std::array<std::string_view, 3> verdict_names{"ok", "unchecked", "fault"};
 
 struct Finding {
     std::string check;  ///< stable, for scripts
@@ -21,10 +22,9 @@ struct Finding {
 
 using Findings = std::vector<Finding>;
 
-size_t count_faults(const Findings &findings);
-
-void print_findings(const Findings &findings);
-std::string save_findings(const Findings &findings);
-Findings load_findings(std::string_view json, const std::string &name);
+inline size_t count_faults(const Findings &findings)
+{
+    return static_cast<size_t>(std::ranges::count(findings, Verdict::fault, &Finding::verdict));
+}
 
 } // namespace dca

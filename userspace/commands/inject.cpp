@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // inject
 #include "commands/commands.h"
-#include "inject/module.h"
-#include "inject/views.h"
+#include "sources/injector.h"
+#include "views/rules.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,6 @@
 namespace dca {
 namespace {
 
-using namespace inject;
 using namespace std::chrono_literals;
 
 /// What the kernel keeps of a program's name.
@@ -185,9 +184,9 @@ class InjectCommand final : public Command {
 
 } // namespace
 
-std::unique_ptr<Command> make_inject_command()
+void add_inject_commands(Commands &commands)
 {
-    return std::make_unique<InjectCommand>();
+    add_commands<InjectCommand>(commands);
 }
 
 } // namespace dca

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "inject/module.h"
+#include "sources/injector.h"
 
 #include "sources/procfs.h"
 #include "util/output.h"
@@ -10,7 +10,7 @@
 
 #include <cerrno>
 
-namespace dca::inject {
+namespace dca {
 namespace {
 
 [[noreturn]] void fail_for_lack_of_file(const Source &source, const char *file)
@@ -116,4 +116,4 @@ Histories Descendants::read() const
     return parse_histories(lines);
 }
 
-} // namespace dca::inject
+} // namespace dca

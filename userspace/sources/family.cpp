@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "inject/family.h"
+#include "sources/family.h"
 
 #include "util/error.h"
 #include "util/output.h"
@@ -16,7 +16,7 @@
 #include <optional>
 #include <system_error>
 
-namespace dca::inject {
+namespace dca {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -153,4 +153,4 @@ Ending run_family(const Launch &launch)
     return *ending;
 }
 
-} // namespace dca::inject
+} // namespace dca

@@ -1,20 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "inject/records.h"
+#include "sources/injector_records.h"
 
 #include "util/output.h"
 #include "util/text.h"
 
 #include <algorithm>
-#include <numeric>
 #include <tuple>
 
-namespace dca::inject {
+namespace dca {
 namespace {
 
 /// A line: one word, then terms of the form key=value.
-class Record {
+class TermLine {
 public:
-    Record(const LineReader &lines, std::string_view line) : lines_(lines), kind_(take_word(line))
+    TermLine(const LineReader &lines, std::string_view line) : lines_(lines), kind_(take_word(line))
     {
         for (auto term = take_word(line); !term.empty(); term = take_word(line)) {
             const size_t equals = term.find('=');
@@ -54,7 +53,7 @@ private:
     std::map<std::string_view, std::string_view> terms_;
 };
 
-Rule rule_from(const Record &record)
+Rule rule_from(const TermLine &record)
 {
     const Figure chance = record.figure("chance");
     return {.id = record.number("id"),
@@ -73,7 +72,7 @@ Rule rule_from(const Record &record)
             .fired = record.number("fired")};
 }
 
-Hit hit_from(const Record &record)
+Hit hit_from(const TermLine &record)
 {
     return {.match = record.number("match"),
             .time_ns = record.number("time"),
@@ -85,29 +84,29 @@ Hit hit_from(const Record &record)
             .psn = record.number("psn")};
 }
 
-History history_from(const Record &record)
+ProcessHistory history_from(const TermLine &record)
 {
-    History history{.device = record.name("dev"),
-                    .pid = static_cast<Pid>(record.number("pid")),
-                    .command = record.name("comm"),
-                    .began_ns = record.number("began"),
-                    .ended_ns = record.figure("ended"),
-                    .qp_errors = record.number("qp_errors"),
-                    .peak_held = record.number("peak_held"),
-                    .peak_rings = record.number("peak_rings"),
-                    .peak_cqs = record.number("peak_cqs"),
-                    .peak_pinned = record.number("peak_pinned")};
+    ProcessHistory history{.device = record.name("dev"),
+                           .pid = static_cast<Pid>(record.number("pid")),
+                           .command = record.name("comm"),
+                           .began_ns = record.number("began"),
+                           .ended_ns = record.figure("ended"),
+                           .qp_errors = record.number("qp_errors"),
+                           .peak_held = record.number("peak_held"),
+                           .peak_rings = record.number("peak_rings"),
+                           .peak_cqs = record.number("peak_cqs"),
+                           .peak_pinned = record.number("peak_pinned")};
     for (size_t i = 0; i < object_kinds.size(); i++)
         history.leaked.at(i) = record.number(fmt::format("leaked_{}", object_kinds.at(i)));
     return history;
 }
 
-void extend(History &history, const History &later)
+void extend(ProcessHistory &history, const ProcessHistory &later)
 {
     history.ended_ns = later.ended_ns;
     history.qp_errors += later.qp_errors;
-    for (const auto peak :
-         {&History::peak_held, &History::peak_rings, &History::peak_cqs, &History::peak_pinned})
+    for (const auto peak : {&ProcessHistory::peak_held, &ProcessHistory::peak_rings,
+                            &ProcessHistory::peak_cqs, &ProcessHistory::peak_pinned})
         history.*peak = std::max(history.*peak, later.*peak);
     for (size_t i = 0; i < object_kinds.size(); i++)
         history.leaked.at(i) += later.leaked.at(i);
@@ -127,16 +126,11 @@ std::string escape_octal(std::string_view name)
 
 } // namespace
 
-uint64_t History::leaks() const
-{
-    return std::accumulate(leaked.begin(), leaked.end(), uint64_t{0});
-}
-
 Rules parse_rules(LineReader &lines)
 {
     Rules parsed;
     while (const auto line = lines.next()) {
-        const Record record(lines, *line);
+        const TermLine record(lines, *line);
         if (record.kind() == "hooks") {
             parsed.hooks_enabled = record.number("enabled") != 0;
         } else if (record.kind() == "rule") {
@@ -154,11 +148,11 @@ Histories parse_histories(LineReader &lines)
 {
     Histories parsed;
     // One that ends while the file is read is in it twice, and the second is the whole story.
-    std::map<std::tuple<uint64_t, Pid, std::string>, History> by_start;
+    std::map<std::tuple<uint64_t, Pid, std::string>, ProcessHistory> by_start;
     while (const auto line = lines.next()) {
-        const Record record(lines, *line);
+        const TermLine record(lines, *line);
         if (record.kind() == "process") {
-            const History history = history_from(record);
+            const ProcessHistory history = history_from(record);
             by_start[{history.began_ns, history.pid, history.device}] = history;
         } else if (record.kind() == "lost") {
             parsed.lost = record.number("processes");
@@ -202,4 +196,4 @@ std::string format_terms(const Terms &terms)
     return text;
 }
 
-} // namespace dca::inject
+} // namespace dca

@@ -1,15 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-// What `run` found out about a command, as text, JSON and JUnit XML.
+// What `run` found out about a command.
 #pragma once
 
-#include "inject/family.h"
-#include "inject/records.h"
-#include "util/json_writer.h"
+#include "model/history.h"
+#include "model/rule.h"
+#include "util/error.h"
 
-namespace dca::inject {
+#include <chrono>
+
+namespace dca {
 
 /// What --fail-on takes.
 inline constexpr std::array finding_kinds{"leak", "qp-error", "unfired-rule"};
+
+struct Ending {
+    int status = 0;          ///< as a shell gives it: 128 and the signal, 126 or 127
+    std::string description; ///< "exited with status 0"
+    std::chrono::nanoseconds time{};
+    bool left_children = false;
+};
 
 struct QpFailure {
     std::string device;
@@ -19,7 +28,7 @@ struct QpFailure {
     std::string explanation; ///< as `why` gives it
 };
 
-struct Finding {
+struct RunFinding {
     std::string_view kind;
     std::string text;
 };
@@ -28,22 +37,15 @@ struct RunReport {
     std::vector<std::string> command;
     std::vector<std::string> fail_on;
     Ending ending;
-    std::vector<History> processes;
+    std::vector<ProcessHistory> processes;
     std::vector<QpFailure> failures;
     /// Those that could have fired, with only what they did meanwhile.
     std::vector<Rule> rules;
 
     /// Of every kind, whether or not it is in `fail_on`.
-    [[nodiscard]] std::vector<Finding> findings() const;
+    [[nodiscard]] std::vector<RunFinding> findings() const;
     [[nodiscard]] bool fails_on(std::string_view kind) const;
     [[nodiscard]] ExitStatus status() const;
 };
 
-/// For RunReport::rules, from the rules as they stood before and after.
-std::vector<Rule> rules_between(const std::vector<Rule> &before, std::vector<Rule> after);
-
-std::string report_text(const RunReport &report);
-std::string report_json(const RunReport &report);
-std::string report_junit(const RunReport &report);
-
-} // namespace dca::inject
+} // namespace dca

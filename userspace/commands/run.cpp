@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 // run
 #include "commands/commands.h"
-#include "inject/module.h"
-#include "inject/report.h"
 #include "sources/dumps.h"
+#include "sources/family.h"
+#include "sources/injector.h"
 #include "util/text.h"
+#include "views/run_report.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -12,14 +13,14 @@
 namespace dca {
 namespace {
 
-using namespace inject;
 using namespace std::chrono_literals;
 
 /// The reasons for the failures that `processes` count, as far as there are snapshots of them.
-std::vector<QpFailure> read_failures(const Source &source, const std::vector<History> &processes)
+std::vector<QpFailure> read_failures(const Source &source,
+                                     const std::vector<ProcessHistory> &processes)
 {
-    std::multimap<Pid, const History *> failed;
-    for (const History &process : processes) {
+    std::multimap<Pid, const ProcessHistory *> failed;
+    for (const ProcessHistory &process : processes) {
         if (process.qp_errors != 0)
             failed.emplace(process.pid, &process);
     }
@@ -79,7 +80,7 @@ class RunCommand final : public Command {
         RunReport report{launch_.command, fail_on_, run_family(launch_)};
         const Histories histories = descendants.read();
         report.processes = histories.processes;
-        std::erase_if(report.processes, [&](const History &process) {
+        std::erase_if(report.processes, [&](const ProcessHistory &process) {
             return !globals.device.empty() && process.device != globals.device;
         });
         report.rules = rules_between(rules, read_rules(source).rules);
@@ -134,9 +135,9 @@ class RunCommand final : public Command {
 
 } // namespace
 
-std::unique_ptr<Command> make_run_command()
+void add_run_commands(Commands &commands)
 {
-    return std::make_unique<RunCommand>();
+    add_commands<RunCommand>(commands);
 }
 
 } // namespace dca
