@@ -2,22 +2,11 @@
 
 obj-m := rdma_dca.o
 
-core := module params link device port gid sysfs
-pool := codec record pool mapping resident ring attach ager
-verbs := table context key mr mw ah cq srq qp qp_state post multicast
-transport := wire icrc buffer datagram transmit hook receive engine \
-	     request requester response responder execute reply
-diag := account counters conceal trace debugfs \
-	pool_files qp_files qp_report usage_files restrack \
-	layout contexts qp_context entries menu dump dump_files journal snapshot
-inject := rule parse packets requests outage history leak files
+# The folders, lowest first. Each may use only those before it: see docs/architecture.md.
+layers := base wire pool core verbs transport qp diag inject
 
-rdma_dca-y := $(core:%=kmod/%.o) \
-	      $(pool:%=kmod/pool/%.o) \
-	      $(verbs:%=kmod/verbs/%.o) \
-	      $(transport:%=kmod/transport/%.o) \
-	      $(diag:%=kmod/diag/%.o) \
-	      $(inject:%=kmod/inject/%.o)
+sources := $(foreach dir,$(layers:%=kmod/%) kmod,$(sort $(wildcard $(src)/$(dir)/*.c)))
+rdma_dca-y := $(sources:$(src)/%.c=%.o)
 
 ccflags-y := -I$(src)/kmod -I$(src)/kmod/compat/include \
 	     -include $(obj)/kmod/compat/probed.h -include $(src)/kmod/compat/compat.h

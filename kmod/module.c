@@ -2,10 +2,11 @@
 #include <linux/module.h>
 #include <rdma/rdma_netlink.h>
 
-#include "diag/conceal.h"
+#include "core/conceal.h"
+#include "core/links.h"
 #include "diag/debugfs.h"
-#include "inject/inject.h"
-#include "link.h"
+#include "inject/files.h"
+#include "newlink.h"
 #include "params.h"
 #include "pool/ager.h"
 #include "pool/ring.h"
@@ -23,7 +24,8 @@ static const struct {
 	{ dca_debugfs_init, dca_debugfs_exit },
 	{ dca_inject_init, dca_inject_exit },
 	{ dca_sysfs_init, dca_sysfs_exit },
-	{ dca_link_init, dca_link_exit },
+	{ dca_links_init, dca_links_exit },
+	{ dca_newlink_init, dca_newlink_exit },
 };
 
 static void stop_parts(size_t count)

@@ -6,11 +6,11 @@
  */
 #include <linux/netdevice.h>
 
-#include "device.h"
+#include "core/device.h"
 #include "sysfs.h"
 
 /* The directories are guarded by RTNL. */
-struct dca_signpost {
+struct dca_netdev_link {
 	struct notifier_block notifier;
 	struct dca_device *dev;
 	struct kobject *device_dir;
@@ -19,68 +19,68 @@ struct dca_signpost {
 
 static struct ib_client client;
 
-static void take_down(struct dca_signpost *post)
+static void remove_symlink(struct dca_netdev_link *link)
 {
-	kobject_put(post->net_dir);
-	kobject_put(post->device_dir);
-	post->net_dir = NULL;
-	post->device_dir = NULL;
+	kobject_put(link->net_dir);
+	kobject_put(link->device_dir);
+	link->net_dir = NULL;
+	link->device_dir = NULL;
 }
 
-/* The device works without it, so a failure is not passed on. */
-static void put_up(struct dca_signpost *post, struct net_device *netdev)
+/* Creates device/net/<netdev>. The device works without it, so errors are ignored. */
+static void create_symlink(struct dca_netdev_link *link, struct net_device *netdev)
 {
-	post->device_dir = kobject_create_and_add("device", &post->dev->ibdev.dev.kobj);
-	if (post->device_dir)
-		post->net_dir = kobject_create_and_add("net", post->device_dir);
-	if (!post->net_dir || sysfs_create_link(post->net_dir, &netdev->dev.kobj, netdev->name))
-		take_down(post);
+	link->device_dir = kobject_create_and_add("device", &link->dev->ibdev.dev.kobj);
+	if (link->device_dir)
+		link->net_dir = kobject_create_and_add("net", link->device_dir);
+	if (!link->net_dir || sysfs_create_link(link->net_dir, &netdev->dev.kobj, netdev->name))
+		remove_symlink(link);
 }
 
 /* Registering the notifier replays NETDEV_REGISTER, and unregistering it NETDEV_UNREGISTER. */
 static int netdev_event(struct notifier_block *nb, unsigned long event, void *info)
 {
-	struct dca_signpost *post = container_of(nb, struct dca_signpost, notifier);
+	struct dca_netdev_link *link = container_of(nb, struct dca_netdev_link, notifier);
 	struct net_device *netdev = netdev_notifier_info_to_dev(info);
 
-	if (netdev != post->dev->netdev)
+	if (netdev != link->dev->netdev)
 		return NOTIFY_DONE;
 
 	if (event == NETDEV_UNREGISTER || event == NETDEV_CHANGENAME)
-		take_down(post);
+		remove_symlink(link);
 	if (event == NETDEV_REGISTER || event == NETDEV_CHANGENAME)
-		put_up(post, netdev);
+		create_symlink(link, netdev);
 	return NOTIFY_DONE;
 }
 
 static int client_add(struct ib_device *ibdev)
 {
 	struct dca_device *dev = dca_device_from(ibdev);
-	struct dca_signpost *post;
+	struct dca_netdev_link *link;
 	int err;
 
 	if (!dev)
 		return -EOPNOTSUPP;
 
-	post = kzalloc(sizeof(*post), GFP_KERNEL);
-	if (!post)
+	link = kzalloc(sizeof(*link), GFP_KERNEL);
+	if (!link)
 		return -ENOMEM;
-	post->dev = dev;
-	post->notifier.notifier_call = netdev_event;
-	err = register_netdevice_notifier_net(dev->net, &post->notifier);
+	link->dev = dev;
+	link->notifier.notifier_call = netdev_event;
+	err = register_netdevice_notifier_net(dev->net, &link->notifier);
 	if (err)
-		kfree(post);
+		kfree(link);
 	else
-		ib_set_client_data(ibdev, &client, post);
+		ib_set_client_data(ibdev, &client, link);
 	return err;
 }
 
 static void client_remove(struct ib_device *ibdev, void *data)
 {
-	struct dca_signpost *post = data;
+	struct dca_netdev_link *link = data;
 
-	unregister_netdevice_notifier_net(post->dev->net, &post->notifier);
-	kfree(post);
+	unregister_netdevice_notifier_net(link->dev->net, &link->notifier);
+	kfree(link);
 }
 
 static struct ib_client client = {

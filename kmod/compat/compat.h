@@ -13,6 +13,7 @@
 #include <linux/slab.h>
 #include <linux/timer.h>
 #include <rdma/ib_verbs.h>
+#include <rdma/uverbs_ioctl.h>
 
 #ifdef HAVE_CREATE_CQ_BUNDLE
 #define dca_create_cq_args uverbs_attr_bundle
@@ -101,6 +102,34 @@ static inline void shrinker_free(struct shrinker *shrinker)
 #define IB_ACCESS_FLUSH_GLOBAL BIT(8)
 #define IB_ACCESS_FLUSH_PERSISTENT BIT(9)
 #define IB_DEVICE_ATOMIC_WRITE BIT_ULL(40)
+#endif
+
+/*
+ * ib_uverbs does not tell a driver whether a destroy verb is the program's or its
+ * own cleanup of a closing context, so these read its private state. Where that
+ * state is laid out otherwise, leaks are reported as unknown.
+ */
+#ifdef HAVE_UVERBS_CLEANUP_STATE
+#define DCA_CAN_SEE_LEAKS true
+
+/* A program's verb has attributes if it came by ioctl(), and a body if by write(). */
+static inline bool dca_udata_is_cleanup(struct ib_udata *udata)
+{
+	struct uverbs_attr_bundle *attrs;
+
+	attrs = container_of(udata, struct uverbs_attr_bundle, driver_udata);
+	return bitmap_empty(attrs->attr_present, UVERBS_API_ATTR_BKEY_LEN) && !attrs->ucore.inlen;
+}
+
+/* Its handle and its file's list hold one reference each; a program's verb holds a third. */
+static inline bool dca_uobject_is_cleanup(struct ib_uobject *uobject)
+{
+	return kref_read(&uobject->ref) == 2;
+}
+#else
+#define DCA_CAN_SEE_LEAKS false
+#define dca_udata_is_cleanup(udata) false
+#define dca_uobject_is_cleanup(uobject) false
 #endif
 
 #endif /* DCA_COMPAT_H */

@@ -6,12 +6,17 @@
  * We follow our own devices as an ib_client, which alone hears of a rename.
  */
 #include <linux/debugfs.h>
+#include <linux/string_helpers.h>
 
-#include "device.h"
+#include "core/device.h"
 #include "diag/debugfs.h"
+#include "diag/history.h"
 #include "pool/pool.h"
 
-/* A pool's directory. It goes with the last context, since the last munmap() could not wait. */
+/*
+ * A pool's directory. It is removed with the last context and not the last mapping:
+ * munmap() holds mmap_lock, and removal waits for readers that may fault.
+ */
 struct dca_process {
 	struct list_head link;
 	struct dca_scope scope;
@@ -24,10 +29,21 @@ static struct dentry *root;
 /* Guards each device's directories and its list of processes. No reader takes it. */
 static DEFINE_MUTEX(tree_lock);
 
+/* Prints " key=name" with the name escaped, or nothing if it is empty. */
+void dca_put_name(struct seq_file *m, const char *key, const char *name)
+{
+	if (!*name)
+		return;
+	seq_printf(m, " %s=", key);
+	seq_escape_str(m, name, ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, "\\ ");
+}
+
 static void show_process(struct dca_process *process)
 {
 	struct dca_scope *scope = &process->scope;
 	char name[12] = "kernel";
+
+	lockdep_assert_held(&tree_lock);
 
 	if (!scope->dev->debugfs.dca)
 		return;
@@ -43,6 +59,8 @@ static void show_device(struct dca_device *dev)
 {
 	struct dentry *dir = debugfs_create_dir(dev_name(&dev->ibdev.dev), root);
 	struct dca_process *process;
+
+	lockdep_assert_held(&tree_lock);
 
 	dev->debugfs.root = dir;
 	debugfs_create_file("stats", 0444, dir, dev, &dca_stats_fops);
@@ -63,6 +81,8 @@ static void show_device(struct dca_device *dev)
 static void hide_device(struct dca_device *dev)
 {
 	struct dca_process *process;
+
+	lockdep_assert_held(&tree_lock);
 
 	debugfs_remove(dev->debugfs.root);
 	dev->debugfs.root = NULL;
@@ -118,7 +138,7 @@ void dca_debugfs_leave(struct dca_device *dev, struct dca_pool *pool)
 	mutex_unlock(&tree_lock);
 }
 
-/* Also for a device that has just been registered, and has nothing to hide. */
+/* Recreates the device's directory under its present name, or creates it for a new device. */
 static void client_rename(struct ib_device *ibdev, void *data)
 {
 	struct dca_device *dev = to_dca_dev(ibdev);
@@ -176,4 +196,5 @@ void dca_debugfs_exit(void)
 {
 	ib_unregister_client(&client);
 	debugfs_remove(root);
+	dca_history_forget_all();
 }

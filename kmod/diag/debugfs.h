@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef DCA_DEBUGFS_H
-#define DCA_DEBUGFS_H
+#ifndef DCA_DIAG_DEBUGFS_H
+#define DCA_DIAG_DEBUGFS_H
 
 #include <linux/module.h>
 #include <linux/seq_file.h>
@@ -21,6 +21,7 @@ struct dca_scope {
 };
 
 void dca_debugfs_put_owner(struct seq_file *m, const struct dca_pool *pool);
+void dca_put_name(struct seq_file *m, const char *key, const char *name);
 
 extern const struct file_operations dca_pools_fops, dca_mstats_fops;
 extern const struct file_operations dca_qps_fops, dca_held_fops, dca_qp_counters_fops;
@@ -42,4 +43,4 @@ extern const struct file_operations dca_snapshot_level_fops, dca_snapshot_coredu
 		.release = single_release,                                      \
 	}
 
-#endif /* DCA_DEBUGFS_H */
+#endif /* DCA_DIAG_DEBUGFS_H */

@@ -9,7 +9,7 @@
 #include <linux/utsname.h>
 
 #include "diag/dump.h"
-#include "diag/menu.h"
+#include "diag/dump_menu.h"
 
 /**
  * struct dca_dump - a reply under way
@@ -18,17 +18,17 @@
  * @item: that resource
  * @step: stages what comes next; NULL once that is nothing
  * @undescribed: a bit for each resource whose description is still to come
- * @words_sent: see dca_stage_fields()
- * @object: the number of the object in hand, or where to look for the next
+ * @words_sent: a bit for each set of words that the reply already has
+ * @object: the number of the current object, or where to look for the next
  * @objects_left: how many more are wanted
- * @log: the log in hand
+ * @log: the current log
  * @entry: the next slot of the object's ring, or position in the log
  * @entry_end: where those stop
  * @sequence: the next page's number
  * @page_size: the size of @page
  * @page: what dca_dump_next() last gave
  * @paged: how much of @stage has gone into pages
- * @stage: see struct dca_stage
+ * @stage: segments that have not yet gone into a page
  */
 struct dca_dump {
 	struct dca_device *dev;
@@ -79,7 +79,7 @@ static void put_object(enum dca_table_id table, void *object)
 	else if (table == DCA_TABLE_SRQ)
 		dca_handle_put(((struct dca_srq *)object)->handle);
 	else
-		dca_key_put(object);
+		dca_mkey_put(object);
 }
 
 static void next_object(struct dca_dump *dump);
@@ -108,20 +108,20 @@ static void next_entry(struct dca_dump *dump)
 	put_object(item->table, object);
 }
 
-static void enter_ring(struct dca_dump *dump, struct dca_span span)
+static void enter_ring(struct dca_dump *dump, struct dca_ring_view view)
 {
 	const struct dca_dump_key *key = &dump->key;
 
 	dump->step = next_entry;
 	if (!key->count2) {
-		dump->entry = span.consumer;
-		dump->entry_end = dump->entry + span.pending;
-	} else if (key->index2 < span.slots || key->count1) {
+		dump->entry = view.consumer;
+		dump->entry_end = dump->entry + view.pending;
+	} else if (key->index2 < view.slots || key->count1) {
 		dump->entry = key->index2;
-		dump->entry_end = min_t(u64, dump->entry + key->count2, span.slots);
+		dump->entry_end = min_t(u64, dump->entry + key->count2, view.slots);
 	} else {
 		fail(dump, DCA_DUMP_NO_SUCH_ENTRY, "no slot %u in a ring of %u", key->index2,
-		     span.slots);
+		     view.slots);
 	}
 }
 
@@ -135,7 +135,7 @@ static void next_object(struct dca_dump *dump)
 	if (!object) {
 		if (key->count1)
 			terminate(dump);
-		else if (item->table == DCA_TABLE_KEY)
+		else if (item->table == DCA_TABLE_MKEY)
 			fail(dump, DCA_DUMP_NO_SUCH_OBJECT, "no such key: %#x", key->index1);
 		else
 			fail(dump, DCA_DUMP_NO_SUCH_OBJECT, "no such %s: %u", item->index1,
@@ -144,7 +144,7 @@ static void next_object(struct dca_dump *dump)
 	}
 
 	if (item->entries) {
-		enter_ring(dump, item->entries->span(object));
+		enter_ring(dump, item->entries->view(object));
 	} else {
 		item->context(&dump->stage, object);
 		leave_object(dump);
@@ -177,7 +177,7 @@ static void begin_records(struct dca_dump *dump)
 	const struct dca_dump_key *key = &dump->key;
 
 	if (item->index1) {
-		dump->object = item->table == DCA_TABLE_KEY ? dca_key_index(key->index1) :
+		dump->object = item->table == DCA_TABLE_MKEY ? dca_mkey_index(key->index1) :
 							      key->index1;
 		dump->objects_left = key->count1 ?: 1;
 		dump->step = next_object;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Resource dumps, for debugfs and for other modules. All three calls may sleep. */
-#ifndef DCA_DUMP_H
-#define DCA_DUMP_H
+#ifndef DCA_DIAG_DUMP_H
+#define DCA_DIAG_DUMP_H
 
 #include "dump_format.h"
 
@@ -30,4 +30,4 @@ struct dca_dump *dca_dump_create(struct ib_device *ibdev, const struct dca_dump_
 ssize_t dca_dump_next(struct dca_dump *dump, const struct dca_page_header **page);
 void dca_dump_destroy(struct dca_dump *dump);
 
-#endif /* DCA_DUMP_H */
+#endif /* DCA_DIAG_DUMP_H */

@@ -6,7 +6,7 @@
 
 #include "diag/debugfs.h"
 #include "diag/dump.h"
-#include "diag/menu.h"
+#include "diag/dump_menu.h"
 
 #define SNAPSHOTS_PAGE SZ_64K
 
@@ -192,7 +192,7 @@ const struct file_operations dca_snapshot_level_fops = {
 	.write = level_write,
 };
 
-/* No record is smaller than what a reply adds to it, and the descriptions fit a page. */
+/* An upper bound: headers at most double a record, and the descriptions fit one page. */
 static size_t snapshots_bound(void)
 {
 	size_t size = SNAPSHOTS_PAGE;

@@ -6,8 +6,8 @@
  * record holds is not here: the reply itself says, in FIELD and WORD segments.
  * So a new field, word, resource or segment type needs no new version.
  */
-#ifndef DCA_DUMP_FORMAT_H
-#define DCA_DUMP_FORMAT_H
+#ifndef DCA_DIAG_DUMP_FORMAT_H
+#define DCA_DIAG_DUMP_FORMAT_H
 
 #include <linux/types.h>
 
@@ -155,4 +155,4 @@ struct dca_error_body {
 	char text[92];
 };
 
-#endif /* DCA_DUMP_FORMAT_H */
+#endif /* DCA_DIAG_DUMP_FORMAT_H */

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/vmalloc.h>
 
-#include "diag/contexts.h"
+#include "diag/dump_contexts.h"
 #include "diag/journal.h"
-#include "diag/trace.h"
+#include "transport/packet.h"
 
 #define SNAPSHOT_SLOTS 1024
 #define NOTE_SLOTS 256
@@ -41,7 +41,7 @@ static const struct {
 	[DCA_LOG_QP] = { DCA_DUMP_FULL_QPC, &dca_qpc_layout, SNAPSHOT_SLOTS },
 	[DCA_LOG_CQ] = { DCA_DUMP_FULL_CQC, &dca_cqc_layout, SNAPSHOT_SLOTS },
 	[DCA_LOG_SRQ] = { DCA_DUMP_FULL_SRQC, &dca_srqc_layout, SNAPSHOT_SLOTS },
-	[DCA_LOG_KEY] = { DCA_DUMP_MKEY, &dca_mkey_layout, SNAPSHOT_SLOTS },
+	[DCA_LOG_MKEY] = { DCA_DUMP_MKEY, &dca_mkey_layout, SNAPSHOT_SLOTS },
 	[DCA_LOG_EVENT] = { DCA_DUMP_EQ_BUFF, &dca_event_layout, NOTE_SLOTS },
 	[DCA_LOG_DROP] = { DCA_DUMP_DROP_BUFF, &dca_dropped_layout, NOTE_SLOTS },
 };
@@ -136,21 +136,20 @@ void dca_eqc_fill(void *buf, struct dca_device *dev)
 	DCA_FILL(eqc, EQC_FIELDS, buf);
 }
 
-/* Traces and remembers an event that is about to be raised. Callable from any context. */
-void dca_note_event(const struct ib_event *event, const struct dca_pool *pool, u32 object)
+/* Remembers an event that is about to be raised. Callable from any context. */
+void dca_journal_add_event(const struct ib_event *event, const struct dca_pool *pool, u32 object)
 {
 	struct event_record record;
 
-	trace_dca_async_event(pool, event->event, object);
 	DCA_FILL(event, EVENT_FIELDS, &record);
 	dca_log_append(to_dca_dev(event->device), DCA_LOG_EVENT, &record);
 }
 
 /*
- * A sender on the wire sees only silence when its packets are misdirected. This
- * is the other half of that story. A local sender is told, and needs none.
+ * Logs a misdirected packet from the wire, whose sender sees only a time-out. A local
+ * sender is told the reason directly.
  */
-void dca_note_drop(struct dca_device *dev, const struct dca_packet *pkt, enum dca_drop why)
+void dca_journal_add_drop(struct dca_device *dev, const struct dca_packet *pkt, enum dca_drop why)
 {
 	const unsigned long misdirected = BIT(DCA_DROP_NO_QP) | BIT(DCA_DROP_QP_STATE) |
 					  BIT(DCA_DROP_OPCODE) | BIT(DCA_DROP_PKEY) |

@@ -4,11 +4,11 @@
  * packets that it turned away. Each log is a ring of finished records, allocated
  * with the device, so that remembering never needs memory.
  */
-#ifndef DCA_JOURNAL_H
-#define DCA_JOURNAL_H
+#ifndef DCA_DIAG_JOURNAL_H
+#define DCA_DIAG_JOURNAL_H
 
-#include "diag/counters.h"
-#include "diag/layout.h"
+#include "base/counters.h"
+#include "diag/dump_layout.h"
 
 struct dca_device;
 struct dca_packet;
@@ -19,7 +19,7 @@ enum dca_log_id {
 	DCA_LOG_QP,
 	DCA_LOG_CQ,
 	DCA_LOG_SRQ,
-	DCA_LOG_KEY,
+	DCA_LOG_MKEY,
 	DCA_LOG_EVENT,
 	DCA_LOG_DROP,
 	DCA_NR_LOGS
@@ -53,7 +53,7 @@ bool dca_log_stage(struct dca_stage *stage, struct dca_device *dev, enum dca_log
 		   u64 end);
 
 void dca_eqc_fill(void *buf, struct dca_device *dev);
-void dca_note_event(const struct ib_event *event, const struct dca_pool *pool, u32 object);
-void dca_note_drop(struct dca_device *dev, const struct dca_packet *pkt, enum dca_drop why);
+void dca_journal_add_event(const struct ib_event *event, const struct dca_pool *pool, u32 object);
+void dca_journal_add_drop(struct dca_device *dev, const struct dca_packet *pkt, enum dca_drop why);
 
-#endif /* DCA_JOURNAL_H */
+#endif /* DCA_DIAG_JOURNAL_H */

@@ -3,9 +3,9 @@
 #include <linux/seq_file.h>
 #include <linux/string_helpers.h>
 
-#include "device.h"
+#include "base/params.h"
+#include "core/device.h"
 #include "diag/debugfs.h"
-#include "params.h"
 #include "pool/pool.h"
 
 static unsigned long kb(unsigned long pages)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What several views say of a QP, worked out once. Taken with no lock, to disturb no traffic. */
-#ifndef DCA_QP_REPORT_H
-#define DCA_QP_REPORT_H
+#ifndef DCA_DIAG_QP_REPORT_H
+#define DCA_DIAG_QP_REPORT_H
 
-#include "verbs/qp.h"
+#include "transport/qp.h"
 
 #define DCA_QP_COUNTERS(X)                                                       \
 	X(tx_pkts, READ_ONCE(req->traffic.tx_pkts) + READ_ONCE(resp->traffic.tx_pkts))    \
@@ -27,4 +27,4 @@ void dca_qp_counters(const struct dca_qp *qp, u64 values[DCA_NR_QP_COUNTERS]);
 #define DCA_ATTACHMENT_LEN sizeof("attached-4294967295")
 const char *dca_qp_attachment(const struct dca_qp *qp, char buf[DCA_ATTACHMENT_LEN]);
 
-#endif /* DCA_QP_REPORT_H */
+#endif /* DCA_DIAG_QP_REPORT_H */

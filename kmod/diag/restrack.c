@@ -6,9 +6,9 @@
 #include <net/netlink.h>
 #include <rdma/restrack.h>
 
-#include "diag/contexts.h"
+#include "diag/dump_contexts.h"
+#include "diag/ops.h"
 #include "diag/qp_report.h"
-#include "diag/restrack.h"
 #include "verbs/cq.h"
 
 struct detail {
@@ -69,7 +69,7 @@ static int put_cq(struct sk_buff *msg, void *object)
 static int put_mr(struct sk_buff *msg, void *object)
 {
 	struct dca_mr *mr = object;
-	const struct dca_grant grant = dca_key_grant(&mr->key);
+	const struct dca_grant grant = dca_mkey_grant(&mr->key);
 	const struct detail details[] = {
 		{ "valid", !!grant.mr },
 		{ "pages", READ_ONCE(mr->npages) },
@@ -147,7 +147,7 @@ static int dca_fill_res_cq_entry_raw(struct sk_buff *msg, struct ib_cq *ibcq)
 	if (!cq)
 		return -EAGAIN;
 
-	dca_cqc_fill(record, cq, (struct dca_occasion){});
+	dca_cqc_fill(record, cq, (struct dca_capture){});
 	dca_handle_put(cq->handle);
 	return nla_put(msg, RDMA_NLDEV_ATTR_RES_RAW, dca_cqc_layout.size, record);
 }
@@ -157,7 +157,7 @@ static int dca_fill_res_mr_entry_raw(struct sk_buff *msg, struct ib_mr *ibmr)
 	struct dca_mr *mr = container_of(ibmr, struct dca_mr, ibmr);
 	u8 record[DCA_RECORD_MAX];
 
-	dca_mkey_fill(record, &mr->key, (struct dca_occasion){});
+	dca_mkey_fill(record, &mr->key, (struct dca_capture){});
 	return nla_put(msg, RDMA_NLDEV_ATTR_RES_RAW, dca_mkey_layout.size, record);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "diag/contexts.h"
+#include "diag/dump_contexts.h"
 #include "diag/journal.h"
 #include "diag/snapshot.h"
 
@@ -12,20 +12,20 @@ static bool wanted(const struct ib_device *ibdev, bool error)
 
 /* Out of line, so that a failure deep in the engine has one record on the stack at a time. */
 static noinline void keep(struct ib_device *ibdev, enum dca_log_id id, void *object,
-			  const struct dca_fault *fault, enum dca_reason reason)
+			  const struct dca_failure *failure, enum dca_reason reason)
 {
 	struct dca_device *dev = to_dca_dev(ibdev);
-	const struct dca_occasion occasion = { atomic64_inc_return(&dev->journal->serial), reason };
+	const struct dca_capture capture = { atomic64_inc_return(&dev->journal->serial), reason };
 	u8 record[DCA_RECORD_MAX];
 
 	if (id == DCA_LOG_QP)
-		dca_qpc_fill(record, object, fault, occasion);
+		dca_qpc_fill(record, object, failure, capture);
 	else if (id == DCA_LOG_CQ)
-		dca_cqc_fill(record, object, occasion);
+		dca_cqc_fill(record, object, capture);
 	else if (id == DCA_LOG_SRQ)
-		dca_srqc_fill(record, object, occasion);
+		dca_srqc_fill(record, object, capture);
 	else
-		dca_mkey_fill(record, object, occasion);
+		dca_mkey_fill(record, object, capture);
 	dca_log_append(dev, id, record);
 }
 
@@ -39,18 +39,18 @@ static void keep_queues(struct ib_qp *ibqp)
 }
 
 /* A key that a peer refused is kept by the peer. */
-static void keep_key(struct dca_qp *qp, const struct dca_fault *fault)
+static void keep_key(struct dca_qp *qp, const struct dca_failure *failure)
 {
-	struct dca_key *key;
+	struct dca_mkey *key;
 
-	if (fault->side == DCA_SIDE_PEER || fault->cause < DCA_CAUSE_KEY_INVALIDATED ||
-	    fault->cause > DCA_CAUSE_KEY_BOUNDS)
+	if (failure->side == DCA_SIDE_PEER || failure->cause < DCA_CAUSE_KEY_INVALIDATED ||
+	    failure->cause > DCA_CAUSE_KEY_BOUNDS)
 		return;
 
-	key = dca_table_get(dca_qp_dev(qp), DCA_TABLE_KEY, dca_key_index(fault->key));
+	key = dca_table_get(dca_qp_dev(qp), DCA_TABLE_MKEY, dca_mkey_index(failure->key));
 	if (key) {
-		keep(qp->ibqp.device, DCA_LOG_KEY, key, NULL, DCA_REASON_RELATED);
-		dca_key_put(key);
+		keep(qp->ibqp.device, DCA_LOG_MKEY, key, NULL, DCA_REASON_RELATED);
+		dca_mkey_put(key);
 	}
 }
 
@@ -71,15 +71,17 @@ static void keep_peer(struct dca_qp *qp)
 }
 
 /* One of the QP's locks is held, and nothing has been flushed yet. */
-void dca_snapshot_failure(struct dca_qp *qp, const struct dca_fault *fault)
+void dca_snapshot_failure(struct dca_qp *qp, const struct dca_failure *failure)
 {
+	dca_qp_assert_either_lock(qp);
+
 	if (!wanted(qp->ibqp.device, true))
 		return;
 
-	keep(qp->ibqp.device, DCA_LOG_QP, qp, fault, DCA_REASON_ERROR);
+	keep(qp->ibqp.device, DCA_LOG_QP, qp, failure, DCA_REASON_ERROR);
 	keep_queues(&qp->ibqp);
-	keep_key(qp, fault);
-	if (fault->cause != DCA_CAUSE_REQUESTED)
+	keep_key(qp, failure);
+	if (failure->cause != DCA_CAUSE_REQUESTED)
 		keep_peer(qp);
 }
 
@@ -92,8 +94,11 @@ void dca_snapshot_overrun(struct dca_cq *cq)
 /* Both of the QP's locks are held. */
 void dca_snapshot_last_qp(struct dca_qp *qp)
 {
+	lockdep_assert_held(&qp->req.lock);
+	lockdep_assert_held(&qp->resp.lock);
+
 	if (wanted(qp->ibqp.device, atomic_read(&qp->errors)))
-		keep(qp->ibqp.device, DCA_LOG_QP, qp, qp->fault, DCA_REASON_DESTROY);
+		keep(qp->ibqp.device, DCA_LOG_QP, qp, qp->failure, DCA_REASON_DESTROY);
 }
 
 void dca_snapshot_last_cq(struct dca_cq *cq)
@@ -109,8 +114,8 @@ void dca_snapshot_last_srq(struct dca_srq *srq)
 		keep(srq->ibsrq.device, DCA_LOG_SRQ, srq, NULL, DCA_REASON_DESTROY);
 }
 
-void dca_snapshot_last_key(struct dca_key *key)
+void dca_snapshot_last_mkey(struct dca_mkey *key)
 {
 	if (wanted(key->pd->ibpd.device, false))
-		keep(key->pd->ibpd.device, DCA_LOG_KEY, key, NULL, DCA_REASON_DESTROY);
+		keep(key->pd->ibpd.device, DCA_LOG_MKEY, key, NULL, DCA_REASON_DESTROY);
 }

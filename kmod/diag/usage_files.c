@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* stats, in cxgb4's layout, and stats_reset. */
+#include "base/params.h"
 #include "diag/debugfs.h"
-#include "params.h"
-#include "verbs/key.h"
+#include "verbs/mkey.h"
 
 #define LABEL(label, ...) #label,
 static const char *const labels[DCA_NR_RESOURCES] = { DCA_RESOURCES(LABEL) };
@@ -10,7 +10,7 @@ static const char *const labels[DCA_NR_RESOURCES] = { DCA_RESOURCES(LABEL) };
 /* Keys are counted and limited by number, but their row is in bytes. */
 static unsigned long row_unit(enum dca_resource res)
 {
-	return res == DCA_RES_TPTMEM ? sizeof(struct dca_key) : 1;
+	return res == DCA_RES_TPTMEM ? sizeof(struct dca_mkey) : 1;
 }
 
 static int stats_show(struct seq_file *m, void *unused)

@@ -5,22 +5,14 @@
  */
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
-#include <linux/string_helpers.h>
 
+#include "diag/debugfs.h"
+#include "diag/history.h"
 #include "inject/files.h"
-#include "inject/history.h"
+#include "inject/outage.h"
 #include "inject/rule.h"
 
 static struct dentry *root;
-
-/* Leaves out a name that is empty. */
-void dca_put_name(struct seq_file *m, const char *key, const char *name)
-{
-	if (!*name)
-		return;
-	seq_printf(m, " %s=", key);
-	seq_escape_str(m, name, ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, "\\ ");
-}
 
 static void put_object(struct seq_file *m, enum dca_object object)
 {
@@ -59,7 +51,7 @@ static void put_rule(const struct dca_rule *rule, void *arg)
 
 static int rules_show(struct seq_file *m, void *unused)
 {
-	seq_printf(m, "hooks enabled=%d\n", static_key_enabled(&dca_inject_key));
+	seq_printf(m, "hooks enabled=%d\n", static_key_enabled(&dca_intercept_key));
 	dca_rules_visit(put_rule, m);
 	return 0;
 }
@@ -143,5 +135,4 @@ void dca_inject_exit(void)
 {
 	debugfs_remove(root);
 	dca_rules_stop();
-	dca_history_forget_all();
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Starts and stops the injector, and its files in debugfs. */
 #ifndef DCA_INJECT_FILES_H
 #define DCA_INJECT_FILES_H
 
-struct seq_file;
-
-void dca_put_name(struct seq_file *m, const char *key, const char *name);
+int dca_inject_init(void);
+void dca_inject_exit(void);
 
 #endif /* DCA_INJECT_FILES_H */

@@ -6,12 +6,13 @@
  * A local packet is offered as it leaves, for both ends. One on the wire is
  * offered at each end that is ours.
  */
+#include "inject/outage.h"
 #include "inject/rule.h"
-#include "transport/psn.h"
-#include "transport/transmit.h"
+#include "transport/tx.h"
+#include "wire/psn.h"
 
 /* Whether trains must be cut into the packets that they stand for. */
-bool dca_inject_wants_packets(void)
+bool dca_intercept_single_packets(void)
 {
 	return dca_rules_armed(DCA_INJECT_DROP) || dca_rules_armed(DCA_INJECT_DROP_ACK) ||
 	       dca_rules_armed(DCA_INJECT_DUPLICATE);
@@ -20,7 +21,7 @@ bool dca_inject_wants_packets(void)
 /* Notes that if @qp fails with @status before it gets past @psn, @rule is why. */
 void dca_inject_mark(struct dca_qp *qp, u32 rule, u32 psn, u8 status)
 {
-	struct dca_inject_mark *mark = &qp->req.inject;
+	struct dca_intercept_mark *mark = &qp->req.inject;
 
 	lockdep_assert_held(&qp->req.lock);
 
@@ -30,16 +31,17 @@ void dca_inject_mark(struct dca_qp *qp, u32 rule, u32 psn, u8 status)
 }
 
 /* Names the rule, if there is one, behind a request's failure. */
-void dca_inject_attribute(const struct dca_qp *qp, struct dca_fault *fault)
+void dca_intercept_failure(const struct dca_qp *qp, struct dca_failure *failure)
 {
-	const struct dca_inject_mark *mark = &qp->req.inject;
+	const struct dca_intercept_mark *mark = &qp->req.inject;
 
-	if (!mark->rule || mark->status != fault->status || dca_psn_before(mark->psn, qp->req.una))
+	if (!mark->rule || mark->status != failure->status ||
+	    dca_psn_before(mark->psn, qp->req.una))
 		return;
 
-	fault->rule = mark->rule;
-	if (fault->cause == DCA_CAUSE_REMOTE_NAK)
-		fault->cause = DCA_CAUSE_INJECTED;
+	failure->rule = mark->rule;
+	if (failure->cause == DCA_CAUSE_REMOTE_NAK)
+		failure->cause = DCA_CAUSE_INJECTED;
 }
 
 static void note_loss(struct dca_qp *requester, u32 rule, u32 psn, enum dca_drop drop)
@@ -53,17 +55,18 @@ static unsigned int offer(const struct dca_qp *qp, const struct dca_qp *peer,
 			  const struct dca_header *hdr, u32 *rule)
 {
 	const bool ack = hdr->kind == DCA_KIND_ACK || hdr->kind == DCA_KIND_ATOMIC_ACK;
+	const enum dca_injection loss = ack ? DCA_INJECT_DROP_ACK : DCA_INJECT_DROP;
 
 	if (ack && hdr->syndrome & DCA_SYNDROME_CLASS)
 		return 1;
 
-	*rule = dca_rules_offer_ends(ack ? DCA_INJECT_DROP_ACK : DCA_INJECT_DROP, qp, peer, hdr->psn);
+	*rule = dca_rules_offer_ends(loss, qp, peer, hdr->psn);
 	if (*rule)
 		return 0;
 	return !ack && dca_rules_offer_ends(DCA_INJECT_DUPLICATE, qp, peer, hdr->psn) ? 2 : 1;
 }
 
-/* A peer elsewhere is made to refuse for real: we spoil the low byte of the key. */
+/* Makes a remote peer refuse the request, by corrupting the low byte of the rkey. */
 static void offer_key(struct dca_qp *qp, struct dca_header *hdr)
 {
 	u32 rule;
@@ -79,7 +82,7 @@ static void offer_key(struct dca_qp *qp, struct dca_header *hdr)
 }
 
 /* Returns how many copies of @pkt to send. */
-unsigned int dca_inject_departure(struct dca_burst *burst, struct dca_packet *pkt)
+unsigned int dca_intercept_tx(struct dca_burst *burst, struct dca_packet *pkt)
 {
 	struct dca_device *local = burst->local;
 	struct dca_header *hdr = &pkt->hdr;
@@ -108,7 +111,7 @@ unsigned int dca_inject_departure(struct dca_burst *burst, struct dca_packet *pk
 }
 
 /* Returns how many copies of @pkt to give @qp. For one from the wire, no QP's lock is held. */
-unsigned int dca_inject_arrival(struct dca_qp *qp, const struct dca_packet *pkt)
+unsigned int dca_intercept_rx(struct dca_qp *qp, const struct dca_packet *pkt)
 {
 	unsigned int copies;
 	u32 rule;

@@ -4,6 +4,7 @@
 #include <linux/string_helpers.h>
 #include <rdma/ib_mad.h>
 
+#include "diag/history.h"
 #include "inject/rule.h"
 
 #define LONGEST_MS 3600000
@@ -51,7 +52,8 @@ static bool set_number(struct dca_terms *terms, enum term term, const char *valu
 {
 	u64 number;
 
-	if (kstrtou64(value, 10, &number) || number < syntax[term].least || number > syntax[term].most)
+	if (kstrtou64(value, 10, &number) || number < syntax[term].least ||
+	    number > syntax[term].most)
 		return false;
 
 	switch (term) {

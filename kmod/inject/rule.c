@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/siphash.h>
 
-#include "diag/trace.h"
 #include "inject/rule.h"
+
+#define CREATE_TRACE_POINTS
+#include "inject/trace.h"
 
 #define INJECTION_NAME(id, name) name,
 const char *const dca_injection_names[DCA_NR_INJECTIONS] = { DCA_INJECTIONS(INJECTION_NAME) };
-
-#define OBJECT_NAME(id, name, row) name,
-const char *const dca_object_names[DCA_NR_OBJECTS] = { DCA_OBJECTS(OBJECT_NAME) };
-
-DEFINE_STATIC_KEY_FALSE(dca_inject_key);
 
 /* Guards the key and @last_id. Changing the list takes both locks, reading it either. */
 static DEFINE_MUTEX(change_lock);
@@ -22,7 +19,7 @@ static LIST_HEAD(rules);
 static unsigned int nr_rules;
 static unsigned long armed_kinds;
 
-/* A rule that has fired its last still needs the hooks, until what it began is over. */
+/* Keeps the hooks on after a rule is spent, until its delay or outage is over. */
 static u64 busy_until;
 
 static void settle_work_fn(struct work_struct *work);
@@ -56,11 +53,11 @@ static void settle(void)
 	spin_unlock_irq(&rules_lock);
 
 	if (armed)
-		static_branch_enable(&dca_inject_key);
+		static_branch_enable(&dca_intercept_key);
 	else if (busy > 0)
 		mod_delayed_work(system_unbound_wq, &settle_work, busy);
 	else
-		static_branch_disable(&dca_inject_key);
+		static_branch_disable(&dca_intercept_key);
 }
 
 static void settle_work_fn(struct work_struct *work)
@@ -152,8 +149,8 @@ static bool is_on_device(const struct dca_terms *terms, const struct dca_pool *p
 }
 
 /*
- * A rule reaches the kernel's objects only by naming them, and QP 1 only by its
- * number: every connection on the device depends on that one, and nothing mends it.
+ * A rule selects the kernel's objects only if it names their owner, and QP 1 only by
+ * its number: every rdma_cm connection depends on that QP, and nothing resets it.
  */
 static bool selects(const struct dca_terms *terms, const struct dca_pool *pool,
 		    const struct dca_qp *qp)
@@ -191,23 +188,23 @@ bool dca_rules_select(enum dca_injection kind, const struct dca_qp *qp)
 	return found;
 }
 
-static bool matches(const struct dca_rule *rule, const struct dca_occasion *occasion)
+static bool matches(const struct dca_rule *rule, const struct dca_candidate *candidate)
 {
-	const struct dca_qp *counted = occasion->counted;
+	const struct dca_qp *counted = candidate->counted;
 	const struct dca_terms *terms = &rule->terms;
 
-	if (occasion->only && occasion->only != rule->id)
+	if (candidate->only && candidate->only != rule->id)
 		return false;
-	if (occasion->whole_device)
-		return is_on_device(terms, occasion->pool);
-	if (terms->object != DCA_OBJECT_ANY && terms->object != occasion->object)
+	if (candidate->whole_device)
+		return is_on_device(terms, candidate->pool);
+	if (terms->object != DCA_OBJECT_ANY && terms->object != candidate->object)
 		return false;
 	if (counted && selects(terms, counted->pool, counted))
 		return false;
-	return selects(terms, occasion->pool, occasion->qp);
+	return selects(terms, candidate->pool, candidate->qp);
 }
 
-/* A hash and not a generator: what befalls one match does not depend on any other. */
+/* Uses a hash of the match's number, so that no match's outcome depends on another's. */
 static bool is_due(const struct dca_rule *rule)
 {
 	const struct dca_terms *terms = &rule->terms;
@@ -219,22 +216,24 @@ static bool is_due(const struct dca_rule *rule)
 	       reciprocal_scale(siphash_1u64(rule->matches, &key), DCA_CERTAIN) < terms->chance;
 }
 
-static struct dca_firing fire(struct dca_rule *rule, const struct dca_occasion *occasion)
+static struct dca_firing fire(struct dca_rule *rule, const struct dca_candidate *candidate)
 {
 	struct dca_hit *hit = &rule->hits[rule->fired++ % DCA_RULE_HITS];
-	const struct dca_pool *pool = occasion->pool;
+	const struct dca_pool *pool = candidate->pool;
 	const struct dca_terms *terms = &rule->terms;
+
+	lockdep_assert_held(&rules_lock);
 
 	*hit = (struct dca_hit){
 		.match = rule->matches,
 		.time = ktime_get_real_ns(),
 		.pid = pool->pid,
-		.qpn = occasion->qp ? occasion->qp->ibqp.qp_num : 0,
-		.psn = occasion->psn,
-		.object = terms->kind == DCA_INJECT_ALLOC_FAIL ? occasion->object : DCA_OBJECT_ANY,
+		.qpn = candidate->qp ? candidate->qp->ibqp.qp_num : 0,
+		.psn = candidate->psn,
+		.object = terms->kind == DCA_INJECT_ALLOC_FAIL ? candidate->object : DCA_OBJECT_ANY,
 	};
 	strscpy(hit->dev, pool->account->name, sizeof(hit->dev));
-	if (!occasion->whole_device)
+	if (!candidate->whole_device)
 		strscpy(hit->comm, pool->comm, sizeof(hit->comm));
 	trace_dca_inject(pool, hit->qpn, rule->id, terms->kind, hit->match);
 
@@ -247,7 +246,7 @@ static struct dca_firing fire(struct dca_rule *rule, const struct dca_occasion *
 }
 
 /* Every rule that matches counts it, and the oldest that is due fires. Any context. */
-struct dca_firing dca_rules_offer(enum dca_injection kind, const struct dca_occasion *occasion)
+struct dca_firing dca_rules_offer(enum dca_injection kind, const struct dca_candidate *candidate)
 {
 	struct dca_firing firing = {};
 	struct dca_rule *rule;
@@ -258,11 +257,11 @@ struct dca_firing dca_rules_offer(enum dca_injection kind, const struct dca_occa
 
 	spin_lock_irqsave(&rules_lock, flags);
 	list_for_each_entry(rule, &rules, link) {
-		if (!is_live(rule, kind) || !matches(rule, occasion))
+		if (!is_live(rule, kind) || !matches(rule, candidate))
 			continue;
 		rule->matches++;
 		if (!firing.rule && is_due(rule))
-			firing = fire(rule, occasion);
+			firing = fire(rule, candidate);
 	}
 	spin_unlock_irqrestore(&rules_lock, flags);
 	return firing;
@@ -275,12 +274,13 @@ struct dca_firing dca_rules_offer(enum dca_injection kind, const struct dca_occa
 u32 dca_rules_offer_ends(enum dca_injection kind, const struct dca_qp *qp,
 			 const struct dca_qp *peer, u32 psn)
 {
-	struct dca_occasion occasion = { .pool = qp->pool, .qp = qp, .psn = psn };
-	u32 rule = dca_rules_offer(kind, &occasion).rule;
+	struct dca_candidate candidate = { .pool = qp->pool, .qp = qp, .psn = psn };
+	u32 rule = dca_rules_offer(kind, &candidate).rule;
 
 	if (rule || !peer)
 		return rule;
 
-	occasion = (struct dca_occasion){ .pool = peer->pool, .qp = peer, .counted = qp, .psn = psn };
-	return dca_rules_offer(kind, &occasion).rule;
+	candidate =
+		(struct dca_candidate){ .pool = peer->pool, .qp = peer, .counted = qp, .psn = psn };
+	return dca_rules_offer(kind, &candidate).rule;
 }

@@ -6,8 +6,9 @@
 #ifndef DCA_INJECT_RULE_H
 #define DCA_INJECT_RULE_H
 
-#include "inject/inject.h"
-#include "verbs/qp.h"
+#include "base/intercept.h"
+#include "inject/kinds.h"
+#include "transport/qp.h"
 
 #define DCA_MAX_RULES 256
 #define DCA_RULE_HITS 64
@@ -64,16 +65,16 @@ struct dca_rule {
 };
 
 /**
- * struct dca_occasion - something that a rule may match
+ * struct dca_candidate - something that a rule may match
  * @pool: whose it is, and on which device
  * @qp: the QP that it happens to, or NULL
  * @counted: the other end of the same packet, if the rules that select it have had their turn
  * @psn: the packet, where there is one
  * @object: for alloc-fail, what is being made
  * @only: the one rule that it is offered to, or 0
- * @whole_device: it happens to nobody in particular
+ * @whole_device: it concerns the device, and no QP or process
  */
-struct dca_occasion {
+struct dca_candidate {
 	const struct dca_pool *pool;
 	const struct dca_qp *qp;
 	const struct dca_qp *counted;
@@ -97,14 +98,17 @@ void dca_rules_stop(void);
 
 bool dca_rules_armed(enum dca_injection kind);
 bool dca_rules_select(enum dca_injection kind, const struct dca_qp *qp);
-struct dca_firing dca_rules_offer(enum dca_injection kind, const struct dca_occasion *occasion);
+struct dca_firing dca_rules_offer(enum dca_injection kind, const struct dca_candidate *candidate);
 u32 dca_rules_offer_ends(enum dca_injection kind, const struct dca_qp *qp,
 			 const struct dca_qp *peer, u32 psn);
 
 /* parse.c */
 const char *dca_terms_parse(struct dca_terms *terms, char *text);
 
-/* requests.c */
+/* packets.c */
+void dca_inject_mark(struct dca_qp *qp, u32 rule, u32 psn, u8 status);
+
+/* operations.c */
 void dca_inject_at_once(u32 id, const struct dca_terms *terms);
 
 static inline bool dca_terms_select_owner(const struct dca_terms *terms)

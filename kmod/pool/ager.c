@@ -8,11 +8,11 @@
 #include <linux/shrinker.h>
 #include <linux/workqueue.h>
 
-#include "params.h"
+#include "base/params.h"
 #include "pool/ager.h"
 #include "pool/frame.h"
 
-/* So a page goes at most a quarter of dca_idle_ms late. */
+/* Sweeps in each dca_idle_ms, so that a page detaches at most a quarter of that late. */
 #define LOOKS_PER_IDLE 4
 
 /* Free blocks are trimmed this often, however long dca_idle_ms is. */
@@ -66,7 +66,7 @@ static bool examine(struct dca_pool *pool, const struct sweep *how, struct dca_r
 		page->examined = now;
 		list_move_tail(&page->link, &pool->ageing);
 		if (time_after_eq(now, READ_ONCE(page->used) + how->idle) &&
-		    kref_get_unless_zero(&page->ring->region.ref)) {
+		    kref_get_unless_zero(&page->ring->mapping.ref)) {
 			*ring = page->ring;
 			*index = page->index;
 		}
@@ -85,7 +85,7 @@ static unsigned long sweep(struct dca_pool *pool, const struct sweep *how)
 	while (looks-- && detached < how->goal && examine(pool, how, &ring, &index)) {
 		if (ring) {
 			detached += dca_frame_detach(ring, index);
-			dca_region_put(&ring->region);
+			dca_mapping_put(&ring->mapping);
 			if (how->trim)
 				dca_pool_shrink(pool, dca_param(&dca_min_size));
 		}
@@ -120,7 +120,7 @@ void dca_ager_wake(void)
 			   min_t(unsigned long, DIV_ROUND_UP(idle, LOOKS_PER_IDLE), LONGEST_SLEEP));
 }
 
-/* A parameter has changed. */
+/* Sweeps at once, because a parameter has changed. */
 void dca_ager_run_now(void)
 {
 	mod_delayed_work(ager_wq, &ager_work, 0);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Taking pages back from rings: by age, at a pool's cap, and under memory pressure. */
-#ifndef DCA_AGER_H
-#define DCA_AGER_H
+#ifndef DCA_POOL_AGER_H
+#define DCA_POOL_AGER_H
 
 #include <linux/types.h>
 
@@ -14,4 +14,4 @@ void dca_ager_wake(void);
 void dca_ager_run_now(void);
 bool dca_ager_make_room(struct dca_pool *pool);
 
-#endif /* DCA_AGER_H */
+#endif /* DCA_POOL_AGER_H */

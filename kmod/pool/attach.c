@@ -2,7 +2,7 @@
 /*
  * A ring's life, and how its pages come and go.
  *
- * Attaching unpacks the record into a zeroed page, publishes the page, and only
+ * Attaching unpacks any contents into a zeroed page, publishes the page, and only
  * then maps it. Detaching goes the other way: first unmap, then look. Whatever
  * the program has stored by then is in the page and gets packed; any later
  * store faults, and waits on map_lock. So no cooperation is needed from the
@@ -11,10 +11,10 @@
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
-#include "diag/trace.h"
-#include "inject/history.h"
-#include "params.h"
+#include "base/observe.h"
+#include "base/params.h"
 #include "pool/frame.h"
+#include "pool/trace.h"
 
 static struct kmem_cache *ring_cache;
 
@@ -24,9 +24,9 @@ static enum dca_resource ring_resource(enum dca_ring_kind kind)
 }
 
 /*
- * Takes the header's four values out of the first page, or puts them back. The
- * ring keeps them, so an empty ring needs no record. Exclusive or makes this
- * exact even if the program has scribbled on them.
+ * Clears the header's four fields from the first page before packing, or restores them
+ * after unpacking. struct dca_ring keeps their values, so an empty ring packs to
+ * nothing. Exclusive or makes this exact even if the program has overwritten them.
  */
 static void toggle_header(const struct dca_ring *ring, struct dca_page *page)
 {
@@ -47,13 +47,15 @@ void dca_frame_set_stable(struct dca_ring *ring, struct dca_page *page, bool sta
 
 	if (page->stable == stable)
 		return;
-	dca_pool_set_stable(ring->region.pool, page, stable);
+	dca_pool_set_stable(ring->mapping.pool, page, stable);
 	WRITE_ONCE(ring->stable, ring->stable + (stable ? 1 : -1));
 }
 
-void dca_frame_drop_record(struct dca_ring *ring, u32 index)
+void dca_frame_drop_packed(struct dca_ring *ring, u32 index)
 {
-	dca_record_free(ring->region.pool, dca_frame_record(ring, index));
+	lockdep_assert_held(&ring->lock);
+
+	dca_packed_free(ring->mapping.pool, dca_frame_packed(ring, index));
 	ring->frames[index] = NULL;
 	ring->packed--;
 }
@@ -65,17 +67,19 @@ static u64 attach_clock(void)
 
 static void install(struct dca_ring *ring, u32 index, struct dca_page *page, u64 start)
 {
-	struct dca_record *record = dca_frame_record(ring, index);
-	struct dca_pool *pool = ring->region.pool;
-	size_t packed = dca_record_size(record);
+	struct dca_packed *packed = dca_frame_packed(ring, index);
+	struct dca_pool *pool = ring->mapping.pool;
+	size_t size = dca_packed_size(packed);
+
+	lockdep_assert_held(&ring->lock);
 
 	page->ring = ring;
 	page->index = index;
 	page->used = jiffies;
 	page->stable = ring->reserved;
-	if (record) {
-		dca_record_read(record, dca_ring_slot_size(ring), 0, page->data, PAGE_SIZE);
-		dca_frame_drop_record(ring, index);
+	if (packed) {
+		dca_packed_read(packed, dca_ring_slot_size(ring), 0, page->data, PAGE_SIZE);
+		dca_frame_drop_packed(ring, index);
 	}
 	toggle_header(ring, page);
 
@@ -86,41 +90,43 @@ static void install(struct dca_ring *ring, u32 index, struct dca_page *page, u64
 
 	dca_usage_add(pool->account, ring_resource(ring->kind), PAGE_SIZE);
 	dca_count(pool->account, DCA_CNT_ATTACH);
-	trace_dca_attach(ring, index, packed, start ? ktime_get_ns() - start : 0);
+	trace_dca_attach(ring, index, size, start ? ktime_get_ns() - start : 0);
 	if (ring->client)
 		ring->client->attached(ring->client);
 }
 
-/* Takes a page out of its ring and leaves @record, which may be NULL, in its place. */
-static void uninstall(struct dca_ring *ring, struct dca_page *page, struct dca_record *record)
+/* Takes a page out of its ring and leaves @packed, which may be NULL, in its place. */
+static void uninstall(struct dca_ring *ring, struct dca_page *page, struct dca_packed *packed)
 {
-	struct dca_pool *pool = ring->region.pool;
+	struct dca_pool *pool = ring->mapping.pool;
 
 	lockdep_assert_held(&ring->lock);
 
-	ring->frames[page->index] = record ? (void *)record + DCA_FRAME_PACKED : NULL;
-	ring->packed += !!record;
+	ring->frames[page->index] = packed ? (void *)packed + DCA_FRAME_PACKED : NULL;
+	ring->packed += !!packed;
 	WRITE_ONCE(ring->held, ring->held - 1);
 	WRITE_ONCE(ring->stable, ring->stable - page->stable);
 	dca_pool_withdraw(pool, page);
 
 	dca_usage_sub(pool->account, ring_resource(ring->kind), PAGE_SIZE);
 	dca_count(pool->account, DCA_CNT_DETACH);
-	trace_dca_detach(ring, page->index, dca_record_size(record));
+	trace_dca_detach(ring, page->index, dca_packed_size(packed));
 }
 
 static void give_back(struct dca_ring *ring, struct dca_page *page)
 {
 	clear_page(page->data);
-	dca_pool_give(ring->region.pool, page);
+	dca_pool_give(ring->mapping.pool, page);
 }
 
-/* Makes sure of a page for a post from the kernel, which can be told no. */
+/* Attaches a page, if it is not attached, for a kernel user's post. Never sleeps. */
 int dca_frame_attach_atomic(struct dca_ring *ring, u32 index)
 {
 	struct dca_page *page = dca_frame_page(ring, index);
-	struct dca_pool *pool = ring->region.pool;
+	struct dca_pool *pool = ring->mapping.pool;
 	u64 start;
+
+	lockdep_assert_held(&ring->lock);
 
 	if (page) {
 		dca_frame_touch(ring, page);
@@ -141,7 +147,7 @@ int dca_frame_attach_atomic(struct dca_ring *ring, u32 index)
 
 static int alloc_frames(struct dca_ring *ring)
 {
-	struct dca_pool *pool = ring->region.pool;
+	struct dca_pool *pool = ring->mapping.pool;
 	struct mem_cgroup *memcg;
 	void **frames;
 
@@ -149,7 +155,7 @@ static int alloc_frames(struct dca_ring *ring)
 		return 0;
 
 	memcg = set_active_memcg(pool->memcg);
-	frames = kvcalloc(ring->region.npages, sizeof(*frames), GFP_KERNEL | pool->gfp);
+	frames = kvcalloc(ring->mapping.npages, sizeof(*frames), GFP_KERNEL | pool->gfp);
 	set_active_memcg(memcg);
 	if (!frames)
 		return -ENOMEM;
@@ -160,10 +166,10 @@ static int alloc_frames(struct dca_ring *ring)
 	return 0;
 }
 
-/* Makes sure of a page, which then stays for as long as map_lock is held. */
+/* Attaches a page, if it is not attached. It stays for as long as map_lock is held. */
 static struct dca_page *attach(struct dca_ring *ring, u32 index)
 {
-	struct dca_pool *pool = ring->region.pool;
+	struct dca_pool *pool = ring->mapping.pool;
 	u64 start = attach_clock();
 	struct dca_page *page;
 
@@ -194,28 +200,30 @@ static struct dca_page *attach(struct dca_ring *ring, u32 index)
 static bool pack(struct dca_ring *ring, struct dca_page *page)
 {
 	struct rxe_queue_buf *header = page->data;
-	struct dca_record *record;
+	struct dca_packed *packed;
+
+	lockdep_assert_held(&ring->lock);
 
 	if (!page->index)
 		ring->producer = header->producer_index;
 	toggle_header(ring, page);
 
-	record = dca_record_pack(ring->region.pool, page->data, dca_ring_slot_size(ring));
-	if (!IS_ERR(record)) {
-		uninstall(ring, page, record);
+	packed = dca_packed_create(ring->mapping.pool, page->data, dca_ring_slot_size(ring));
+	if (!IS_ERR(packed)) {
+		uninstall(ring, page, packed);
 		return true;
 	}
 
-	/* Left unmapped, a stable page cannot change without dca_frame_touch(). */
+	/* The page stays unmapped, so any store to it faults and makes it age again. */
 	toggle_header(ring, page);
-	if (PTR_ERR(record) == -E2BIG)
+	if (PTR_ERR(packed) == -E2BIG)
 		dca_frame_set_stable(ring, page, true);
 	else
 		WRITE_ONCE(page->used, jiffies);
 	return false;
 }
 
-/* Tries to give a page back to the pool. Never waits for a fault, which may be in reclaim. */
+/* Tries to detach a page. It only try-locks, since the lock's holder may be in reclaim. */
 bool dca_frame_detach(struct dca_ring *ring, u32 index)
 {
 	struct dca_page *page;
@@ -225,13 +233,13 @@ bool dca_frame_detach(struct dca_ring *ring, u32 index)
 	if (!mutex_trylock(&ring->map_lock))
 		return false;
 
-	dca_region_unmap(&ring->region, index);
+	dca_mapping_unmap(&ring->mapping, index);
 
 	spin_lock_irq(&ring->lock);
 	page = dca_frame_page(ring, index);
 	detached = page && !page->stable && pack(ring, page);
 	/* A kernel ring keeps its table, since a post could not wait for a new one. */
-	if (!ring->held && !ring->packed && !dca_pool_is_kernel(ring->region.pool))
+	if (!ring->held && !ring->packed && !dca_pool_is_kernel(ring->mapping.pool))
 		swap(frames, ring->frames);
 	spin_unlock_irq(&ring->lock);
 	mutex_unlock(&ring->map_lock);
@@ -242,9 +250,9 @@ bool dca_frame_detach(struct dca_ring *ring, u32 index)
 	return detached;
 }
 
-static vm_fault_t ring_fault(struct dca_region *region, struct vm_fault *vmf, u32 index)
+static vm_fault_t ring_fault(struct dca_mapping *mapping, struct vm_fault *vmf, u32 index)
 {
-	struct dca_ring *ring = container_of(region, struct dca_ring, region);
+	struct dca_ring *ring = container_of(mapping, struct dca_ring, mapping);
 	vm_fault_t ret = VM_FAULT_OOM;
 	struct dca_page *page;
 
@@ -257,32 +265,32 @@ static vm_fault_t ring_fault(struct dca_region *region, struct vm_fault *vmf, u3
 }
 
 /* The last VMA has gone, and took its page table entries with it. */
-static void ring_release(struct dca_region *region)
+static void ring_release(struct dca_mapping *mapping)
 {
-	struct dca_ring *ring = container_of(region, struct dca_ring, region);
+	struct dca_ring *ring = container_of(mapping, struct dca_ring, mapping);
 	struct dca_page *page;
 	u32 index;
 
-	for (index = 0; index < region->npages && (ring->held || ring->packed); index++) {
+	for (index = 0; index < mapping->npages && (ring->held || ring->packed); index++) {
 		spin_lock_irq(&ring->lock);
 		page = dca_frame_page(ring, index);
 		if (page)
 			uninstall(ring, page, NULL);
-		else if (dca_frame_record(ring, index))
-			dca_frame_drop_record(ring, index);
+		else if (dca_frame_packed(ring, index))
+			dca_frame_drop_packed(ring, index);
 		spin_unlock_irq(&ring->lock);
 
 		if (page)
 			give_back(ring, page);
 	}
 
-	atomic_long_sub(dca_ring_size(ring), &region->pool->ring_bytes);
+	atomic_long_sub(dca_ring_size(ring), &mapping->pool->ring_bytes);
 	kvfree(ring->frames);
 	mutex_destroy(&ring->map_lock);
 	kmem_cache_free(ring_cache, ring);
 }
 
-static const struct dca_region_ops ring_ops = {
+static const struct dca_mapping_ops ring_ops = {
 	.fault = ring_fault,
 	.release = ring_release,
 };
@@ -307,7 +315,7 @@ void dca_ring_unreserve(struct dca_ring *ring)
 	struct dca_page *page;
 	u32 index;
 
-	for (index = 0; index < ring->region.npages; index++) {
+	for (index = 0; index < ring->mapping.npages; index++) {
 		spin_lock_irq(&ring->lock);
 		ring->reserved = false;
 		page = dca_frame_page(ring, index);
@@ -324,7 +332,7 @@ void dca_ring_unreserve(struct dca_ring *ring)
  * @id: the number of its QP or SRQ
  * @depth: the requests that it must hold
  * @entry_size: the size of the largest
- * @client: who hears of attachments until dca_ring_mute(), or NULL
+ * @client: is told when a page attaches, until dca_ring_mute(), or NULL
  *
  * A process's ring starts with no page. A kernel ring is reserved whole, unless
  * dca_kernel_detach is set: storage drivers cannot survive a refused post.
@@ -348,17 +356,17 @@ struct dca_ring *dca_ring_create(struct dca_pool *pool, enum dca_ring_kind kind,
 	ring->id = id;
 	ring->mask = dca_index_mask(depth);
 	ring->slot_shift = order_base_2(max_t(size_t, entry_size, DCA_GRANULE));
-	dca_region_init(&ring->region, pool, &ring_ops,
-			dca_slot_offset(ring->mask + 1, ring->slot_shift));
+	dca_mapping_init(&ring->mapping, pool, &ring_ops,
+			 dca_slot_offset(ring->mask + 1, ring->slot_shift));
 	atomic_long_add(dca_ring_size(ring), &pool->ring_bytes);
-	dca_history_note_memory(pool);
+	dca_observe_pool_memory(pool);
 
 	err = dca_usage_check(pool->account, ring_resource(kind),
 			      reserve ? dca_ring_size(ring) : PAGE_SIZE);
 	if (!err && kernel)
 		err = reserve ? dca_ring_reserve(ring, ring->mask + 1) : alloc_frames(ring);
 	if (err) {
-		dca_region_put(&ring->region);
+		dca_mapping_put(&ring->mapping);
 		return NULL;
 	}
 
@@ -368,7 +376,7 @@ struct dca_ring *dca_ring_create(struct dca_pool *pool, enum dca_ring_kind kind,
 	return ring;
 }
 
-/* After this the client hears no more. Takes NULL. */
+/* Stops the calls to the ring's client. Takes NULL. */
 void dca_ring_mute(struct dca_ring *ring)
 {
 	if (!ring)
@@ -383,7 +391,7 @@ void dca_ring_mute(struct dca_ring *ring)
 void dca_ring_close(struct dca_ring *ring)
 {
 	if (ring)
-		dca_region_close(&ring->region);
+		dca_mapping_close(&ring->mapping);
 }
 
 int dca_ring_module_init(void)

@@ -15,8 +15,8 @@
  *
  * This is pure logic, and is also built and tested on the host.
  */
-#ifndef DCA_CODEC_H
-#define DCA_CODEC_H
+#ifndef DCA_POOL_CODEC_H
+#define DCA_POOL_CODEC_H
 
 #include <linux/types.h>
 
@@ -30,4 +30,4 @@ size_t dca_encode(struct dca_shape shape, const u64 *page, u8 *code, size_t room
 void dca_decode(struct dca_shape shape, const u8 *code, size_t code_len, u32 offset, u64 *out,
 		u32 len);
 
-#endif /* DCA_CODEC_H */
+#endif /* DCA_POOL_CODEC_H */

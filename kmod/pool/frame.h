@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What stands behind one page of a ring. Private to this directory. */
-#ifndef DCA_FRAME_H
-#define DCA_FRAME_H
+/* The state of one page of a ring. Private to this folder. */
+#ifndef DCA_POOL_FRAME_H
+#define DCA_POOL_FRAME_H
 
 #include "pool/pool.h"
-#include "pool/record.h"
+#include "pool/packed.h"
 #include "pool/ring.h"
 
-/* A frame is NULL, a struct dca_page, or a struct dca_record with this bit set. */
+/* A frame is NULL, a struct dca_page, or a struct dca_packed with this bit set. */
 #define DCA_FRAME_PACKED 1UL
 
 static inline unsigned long dca_frame(const struct dca_ring *ring, u32 index)
@@ -24,21 +24,23 @@ static inline struct dca_page *dca_frame_page(const struct dca_ring *ring, u32 i
 	return frame & DCA_FRAME_PACKED ? NULL : (struct dca_page *)frame;
 }
 
-static inline struct dca_record *dca_frame_record(const struct dca_ring *ring, u32 index)
+static inline struct dca_packed *dca_frame_packed(const struct dca_ring *ring, u32 index)
 {
 	unsigned long frame = dca_frame(ring, index);
 
-	return frame & DCA_FRAME_PACKED ? (struct dca_record *)(frame - DCA_FRAME_PACKED) : NULL;
+	return frame & DCA_FRAME_PACKED ? (struct dca_packed *)(frame - DCA_FRAME_PACKED) : NULL;
 }
 
 /* All three need the ring's lock. */
 int dca_frame_attach_atomic(struct dca_ring *ring, u32 index);
 void dca_frame_set_stable(struct dca_ring *ring, struct dca_page *page, bool stable);
-void dca_frame_drop_record(struct dca_ring *ring, u32 index);
+void dca_frame_drop_packed(struct dca_ring *ring, u32 index);
 
-/* The page is in use. If it would not pack before, it may now. Needs the ring's lock. */
+/* Notes a use of the page. One that did not pack may now, so it ages again. */
 static inline void dca_frame_touch(struct dca_ring *ring, struct dca_page *page)
 {
+	lockdep_assert_held(&ring->lock);
+
 	WRITE_ONCE(page->used, jiffies);
 	if (unlikely(page->stable) && !ring->reserved)
 		dca_frame_set_stable(ring, page, false);
@@ -46,4 +48,4 @@ static inline void dca_frame_touch(struct dca_ring *ring, struct dca_page *page)
 
 bool dca_frame_detach(struct dca_ring *ring, u32 index);
 
-#endif /* DCA_FRAME_H */
+#endif /* DCA_POOL_FRAME_H */

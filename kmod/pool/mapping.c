@@ -15,20 +15,20 @@
 #include "pool/mapping.h"
 #include "pool/pool.h"
 
-static int mapping_release(struct inode *shared, struct file *file)
+static int pool_file_release(struct inode *shared, struct file *file)
 {
 	iput(file->private_data);
 	return 0;
 }
 
-static const struct file_operations mapping_fops = {
+static const struct file_operations pool_file_fops = {
 	.owner = THIS_MODULE,
-	.release = mapping_release,
+	.release = pool_file_release,
 };
 
-int dca_mapping_open(struct dca_pool *pool)
+int dca_pool_file_open(struct dca_pool *pool)
 {
-	struct file *file = anon_inode_getfile("[rdma_dca]", &mapping_fops, NULL, O_RDWR);
+	struct file *file = anon_inode_getfile("[rdma_dca]", &pool_file_fops, NULL, O_RDWR);
 	struct inode *inode;
 
 	if (IS_ERR(file))
@@ -46,87 +46,88 @@ int dca_mapping_open(struct dca_pool *pool)
 	return 0;
 }
 
-void dca_region_init(struct dca_region *region, struct dca_pool *pool,
-		     const struct dca_region_ops *ops, size_t bytes)
+void dca_mapping_init(struct dca_mapping *mapping, struct dca_pool *pool,
+		      const struct dca_mapping_ops *ops, size_t bytes)
 {
-	kref_init(&region->ref);
+	kref_init(&mapping->ref);
 	kref_get(&pool->ref);
-	INIT_LIST_HEAD(&region->offer);
-	region->npages = DIV_ROUND_UP(bytes, PAGE_SIZE);
-	region->pool = pool;
-	region->ops = ops;
+	INIT_LIST_HEAD(&mapping->offer);
+	mapping->npages = DIV_ROUND_UP(bytes, PAGE_SIZE);
+	mapping->pool = pool;
+	mapping->ops = ops;
 }
 
-static void region_release(struct kref *ref)
+static void mapping_release(struct kref *ref)
 {
-	struct dca_region *region = container_of(ref, struct dca_region, ref);
-	struct dca_pool *pool = region->pool;
+	struct dca_mapping *mapping = container_of(ref, struct dca_mapping, ref);
+	struct dca_pool *pool = mapping->pool;
 
-	region->ops->release(region);
+	mapping->ops->release(mapping);
 	dca_pool_put(pool);
 }
 
-void dca_region_put(struct dca_region *region)
+void dca_mapping_put(struct dca_mapping *mapping)
 {
-	kref_put(&region->ref, region_release);
+	kref_put(&mapping->ref, mapping_release);
 }
 
-/* Lets @context map the region, once. Returns what the provider needs for that. */
-struct mminfo dca_region_offer(struct dca_region *region, const void *context)
+/* Lets @context mmap() @mapping, once. Returns the offset and size for the provider. */
+struct mminfo dca_mapping_offer(struct dca_mapping *mapping, const void *context)
 {
-	struct dca_pool *pool = region->pool;
+	struct dca_pool *pool = mapping->pool;
 
 	spin_lock_irq(&pool->lock);
-	region->context = context;
-	region->pgoff = pool->next_pgoff;
-	pool->next_pgoff += region->npages;
-	list_add(&region->offer, &pool->offers);
+	mapping->context = context;
+	mapping->pgoff = pool->next_pgoff;
+	pool->next_pgoff += mapping->npages;
+	list_add(&mapping->offer, &pool->offers);
 	spin_unlock_irq(&pool->lock);
 
 	return (struct mminfo){
-		.offset = (u64)region->pgoff << PAGE_SHIFT,
-		.size = dca_region_size(region),
+		.offset = (u64)mapping->pgoff << PAGE_SHIFT,
+		.size = dca_mapping_size(mapping),
 	};
 }
 
-/* The maker of the region is done with it. */
-void dca_region_close(struct dca_region *region)
+/* Called by the object that made @mapping, when it has no more use for it. */
+void dca_mapping_close(struct dca_mapping *mapping)
 {
-	spin_lock_irq(&region->pool->lock);
-	list_del_init(&region->offer);
-	spin_unlock_irq(&region->pool->lock);
-	dca_region_put(region);
+	spin_lock_irq(&mapping->pool->lock);
+	list_del_init(&mapping->offer);
+	spin_unlock_irq(&mapping->pool->lock);
+	dca_mapping_put(mapping);
 }
 
 /* Takes one page from every process that maps it, and from their TLBs. */
-void dca_region_unmap(struct dca_region *region, u32 index)
+void dca_mapping_unmap(struct dca_mapping *mapping, u32 index)
 {
-	if (region->context)
-		unmap_mapping_range(region->pool->file->f_mapping,
-				    (loff_t)(region->pgoff + index) << PAGE_SHIFT, PAGE_SIZE, true);
+	if (mapping->context)
+		unmap_mapping_range(mapping->pool->file->f_mapping,
+				    (loff_t)(mapping->pgoff + index) << PAGE_SHIFT, PAGE_SIZE,
+				    true);
 }
 
 /* Called for the copy that fork(), mremap() or a split makes of a VMA. */
 static void mapping_vma_open(struct vm_area_struct *vma)
 {
-	struct dca_region *region = vma->vm_private_data;
+	struct dca_mapping *mapping = vma->vm_private_data;
 
-	kref_get(&region->ref);
+	kref_get(&mapping->ref);
 }
 
 static void mapping_vma_close(struct vm_area_struct *vma)
 {
-	dca_region_put(vma->vm_private_data);
+	dca_mapping_put(vma->vm_private_data);
 }
 
 static vm_fault_t mapping_vma_fault(struct vm_fault *vmf)
 {
-	struct dca_region *region = vmf->vma->vm_private_data;
-	pgoff_t index = vmf->pgoff - region->pgoff;
+	struct dca_mapping *mapping = vmf->vma->vm_private_data;
+	pgoff_t index = vmf->pgoff - mapping->pgoff;
 
-	if (index >= region->npages)
+	if (index >= mapping->npages)
 		return VM_FAULT_SIGBUS;
-	return region->ops->fault(region, vmf, index);
+	return mapping->ops->fault(mapping, vmf, index);
 }
 
 static const struct vm_operations_struct mapping_vm_ops = {
@@ -135,20 +136,20 @@ static const struct vm_operations_struct mapping_vm_ops = {
 	.fault = mapping_vma_fault,
 };
 
-/* The provider maps a region right after making it, so the list is short and ours is first. */
-static struct dca_region *claim_offer(struct dca_pool *pool, const void *context,
-				      struct vm_area_struct *vma)
+/* The provider calls mmap() right after the verb, so its offer is at the head of the list. */
+static struct dca_mapping *claim_offer(struct dca_pool *pool, const void *context,
+				       struct vm_area_struct *vma)
 {
-	struct dca_region *region, *found = NULL;
+	struct dca_mapping *mapping, *found = NULL;
 
 	spin_lock_irq(&pool->lock);
-	list_for_each_entry(region, &pool->offers, offer) {
-		if (region->pgoff != vma->vm_pgoff)
+	list_for_each_entry(mapping, &pool->offers, offer) {
+		if (mapping->pgoff != vma->vm_pgoff)
 			continue;
-		if (region->context == context && vma_pages(vma) <= region->npages) {
-			list_del_init(&region->offer);
-			kref_get(&region->ref);
-			found = region;
+		if (mapping->context == context && vma_pages(vma) <= mapping->npages) {
+			list_del_init(&mapping->offer);
+			kref_get(&mapping->ref);
+			found = mapping;
 		}
 		break;
 	}
@@ -158,18 +159,18 @@ static struct dca_region *claim_offer(struct dca_pool *pool, const void *context
 
 int dca_mapping_mmap(struct dca_pool *pool, const void *context, struct vm_area_struct *vma)
 {
-	struct dca_region *region;
+	struct dca_mapping *mapping;
 
 	if (!(vma->vm_flags & VM_SHARED))
 		return -EINVAL;
 
-	region = claim_offer(pool, context, vma);
-	if (!region)
+	mapping = claim_offer(pool, context, vma);
+	if (!mapping)
 		return -EINVAL;
 
 	vm_flags_set(vma, VM_PFNMAP | VM_IO | VM_DONTEXPAND | VM_DONTDUMP);
 	vma_set_file(vma, pool->file);
-	vma->vm_private_data = region;
+	vma->vm_private_data = mapping;
 	vma->vm_ops = &mapping_vm_ops;
 	return 0;
 }

@@ -5,12 +5,12 @@
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
-#include "diag/trace.h"
-#include "inject/history.h"
-#include "params.h"
+#include "base/observe.h"
+#include "base/params.h"
 #include "pool/ager.h"
 #include "pool/mapping.h"
 #include "pool/pool.h"
+#include "pool/trace.h"
 
 /* Every pool, oldest first. Holds no reference. */
 static DEFINE_XARRAY_ALLOC1(pools);
@@ -60,7 +60,7 @@ static void pool_release(struct kref *ref)
 
 	if (pool->id)
 		xa_erase(&pools, pool->id);
-	dca_history_end(pool);
+	dca_observe_pool_release(pool);
 	dca_pool_shrink(pool, 0);
 	WARN_ON_ONCE(pool->level.total || pool->level.overflow);
 
@@ -116,7 +116,7 @@ static struct dca_pool *pool_create(struct dca_account *account, struct task_str
 		pool->pid = task_tgid_nr(task);
 		pool->memcg = get_mem_cgroup_from_mm(task->mm);
 		pool->gfp = __GFP_ACCOUNT;
-		err = dca_mapping_open(pool) ?: dca_history_begin(pool);
+		err = dca_pool_file_open(pool) ?: dca_observe_pool_open(pool);
 		if (err)
 			goto err_put;
 	}
@@ -290,9 +290,9 @@ static struct dca_page *take_overflow(struct dca_pool *pool, gfp_t gfp)
 }
 
 /*
- * Finds a zeroed page: a free one, else one of a new block, else at the cap one
- * that another ring is not using, else an overflow page. A store to a ring has
- * no way to fail, so only the page allocator may say no.
+ * Returns a zeroed page: a free one, else one of a new block, else at the cap one that
+ * another ring is not using, else an overflow page. A store to a ring cannot be
+ * refused, so this fails only if the page allocator does.
  */
 struct dca_page *dca_pool_take(struct dca_pool *pool, gfp_t gfp)
 {

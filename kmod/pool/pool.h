@@ -11,15 +11,15 @@
  *
  * A page in a ring is either ageing, on the pool's list, or stable.
  */
-#ifndef DCA_POOL_H
-#define DCA_POOL_H
+#ifndef DCA_POOL_POOL_H
+#define DCA_POOL_POOL_H
 
 #include <linux/kref.h>
 #include <linux/list.h>
 #include <linux/sched.h>
 #include <linux/spinlock.h>
 
-#include "diag/account.h"
+#include "base/account.h"
 
 struct dca_history;
 struct dca_ring;
@@ -58,26 +58,26 @@ struct dca_pool_level {
 };
 
 /**
- * struct dca_pool - see above
+ * struct dca_pool - the ring memory of one process, or of the kernel, on one device
  * @ref: held by each context and each ring
  * @id: its place among all pools
- * @account: the device's figures, which also stand for the device
+ * @account: the device's counters and limits, which outlive the device
  * @task: the process; NULL for the kernel's pool
  * @pid: its number in the first PID namespace; 0 for the kernel's pool
  * @comm: its name when it last opened the device
- * @memcg: who pays for pages and records
- * @gfp: the flag that makes them pay
+ * @memcg: the memory cgroup that is charged for its pages and packed pages
+ * @gfp: __GFP_ACCOUNT, or 0 for the kernel's pool
  * @file: what the process's mappings belong to
- * @history: what is kept of the process after it; NULL for the kernel's pool
+ * @history: diag/'s summary of the process, which outlives it; NULL for the kernel's pool
  * @lock: guards the two lists, @level and the three fields after it
  * @free: clean pages
  * @ageing: lent pages, the longest unexamined first
  * @level: how full it is
  * @growing: pages that are being allocated, and count against the cap
- * @offers: regions that wait for their mmap()
- * @next_pgoff: where the next region goes in @file
+ * @offers: mappings that wait for their mmap()
+ * @next_pgoff: where the next mapping goes in @file
  * @ring_bytes: the whole size of its rings, attached or not
- * @packed_bytes: the size of their records
+ * @packed_bytes: the size of their packed pages
  * @resident_bytes: the size of the process's CQ rings
  * @pinned_bytes: what its memory regions pin
  */
@@ -132,4 +132,4 @@ static inline bool dca_pool_is_kernel(const struct dca_pool *pool)
 	return !pool->task;
 }
 
-#endif /* DCA_POOL_H */
+#endif /* DCA_POOL_POOL_H */

@@ -2,34 +2,34 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "inject/history.h"
+#include "base/observe.h"
 #include "pool/pool.h"
 #include "pool/resident.h"
 
-static vm_fault_t resident_fault(struct dca_region *region, struct vm_fault *vmf, u32 index)
+static vm_fault_t resident_fault(struct dca_mapping *mapping, struct vm_fault *vmf, u32 index)
 {
-	struct dca_resident *ring = container_of(region, struct dca_resident, region);
+	struct dca_resident *ring = container_of(mapping, struct dca_resident, mapping);
 	void *data = (void *)ring->shared + ((size_t)index << PAGE_SHIFT);
 
 	return vmf_insert_pfn(vmf->vma, vmf->address, vmalloc_to_pfn(data));
 }
 
-static void resident_release(struct dca_region *region)
+static void resident_release(struct dca_mapping *mapping)
 {
-	struct dca_resident *ring = container_of(region, struct dca_resident, region);
+	struct dca_resident *ring = container_of(mapping, struct dca_resident, mapping);
 
-	atomic_long_sub(dca_region_size(region), &region->pool->resident_bytes);
-	dca_usage_sub(region->pool->account, DCA_RES_CQMEM, dca_region_size(region));
+	atomic_long_sub(dca_mapping_size(mapping), &mapping->pool->resident_bytes);
+	dca_usage_sub(mapping->pool->account, DCA_RES_CQMEM, dca_mapping_size(mapping));
 	vfree(ring->shared);
 	kfree(ring);
 }
 
-static const struct dca_region_ops resident_ops = {
+static const struct dca_mapping_ops resident_ops = {
 	.fault = resident_fault,
 	.release = resident_release,
 };
 
-/* Makes a ring for at least @depth entries. dca_region_close() ends it. */
+/* Makes a ring for at least @depth entries. dca_mapping_close() ends it. */
 struct dca_resident *dca_resident_create(struct dca_pool *pool, u32 depth, size_t entry_size)
 {
 	const u32 mask = dca_index_mask(depth);
@@ -51,9 +51,9 @@ struct dca_resident *dca_resident_create(struct dca_pool *pool, u32 depth, size_
 	ring->slot_shift = slot_shift;
 	ring->shared->index_mask = mask;
 	ring->shared->log2_elem_size = slot_shift;
-	dca_region_init(&ring->region, pool, &resident_ops, size);
+	dca_mapping_init(&ring->mapping, pool, &resident_ops, size);
 	atomic_long_add(size, &pool->resident_bytes);
-	dca_history_note_memory(pool);
+	dca_observe_pool_memory(pool);
 	return ring;
 
 err_free:

@@ -36,12 +36,12 @@ static void read_slot(struct dca_ring *ring, u32 index, u32 offset, void *buf, u
 
 	for_each_part(pos, end, part) {
 		struct dca_page *page = dca_frame_page(ring, pos >> PAGE_SHIFT);
-		struct dca_record *record = dca_frame_record(ring, pos >> PAGE_SHIFT);
+		struct dca_packed *packed = dca_frame_packed(ring, pos >> PAGE_SHIFT);
 
 		if (page)
 			memcpy(buf, page->data + offset_in_page(pos), part);
-		else if (record)
-			dca_record_read(record, dca_ring_slot_size(ring), offset_in_page(pos), buf,
+		else if (packed)
+			dca_packed_read(packed, dca_ring_slot_size(ring), offset_in_page(pos), buf,
 					part);
 		else
 			memset(buf, 0, part);
@@ -49,7 +49,7 @@ static void read_slot(struct dca_ring *ring, u32 index, u32 offset, void *buf, u
 	}
 }
 
-/* Zeroing the slot is what lets its page detach with no record, or a small one. */
+/* Zeroes the oldest slot, so that its page packs to little or nothing, and moves past it. */
 static __always_inline void consume(struct dca_ring *ring)
 {
 	size_t pos = dca_slot_offset(ring->consumer, ring->slot_shift);
@@ -58,14 +58,14 @@ static __always_inline void consume(struct dca_ring *ring)
 	struct dca_page *page;
 
 	for_each_part(pos, end, part) {
-		struct dca_record *record = dca_frame_record(ring, pos >> PAGE_SHIFT);
+		struct dca_packed *packed = dca_frame_packed(ring, pos >> PAGE_SHIFT);
 
 		page = dca_frame_page(ring, pos >> PAGE_SHIFT);
 		if (page) {
 			memset(page->data + offset_in_page(pos), 0, part);
 			dca_frame_touch(ring, page);
-		} else if (record && dca_record_clear(record, offset_in_page(pos), part)) {
-			dca_frame_drop_record(ring, pos >> PAGE_SHIFT);
+		} else if (packed && dca_packed_clear(packed, offset_in_page(pos), part)) {
+			dca_frame_drop_packed(ring, pos >> PAGE_SHIFT);
 		}
 	}
 
@@ -87,7 +87,7 @@ struct dca_ring_state dca_ring_state(struct dca_ring *ring)
 	spin_lock_irqsave(&ring->lock, flags);
 	state.producer = producer(ring);
 	state.consumer = ring->consumer;
-	state.writable = ring->region.context && shared_header(ring);
+	state.writable = ring->mapping.context && shared_header(ring);
 	spin_unlock_irqrestore(&ring->lock, flags);
 
 	state.pending = (state.producer - state.consumer) & ring->mask;
@@ -95,21 +95,21 @@ struct dca_ring_state dca_ring_state(struct dca_ring *ring)
 }
 
 /* Copies the start of the @nth pending request, if there is one. */
-struct dca_ring_place dca_ring_peek(struct dca_ring *ring, u32 nth, void *buf, u32 len)
+struct dca_ring_slot dca_ring_peek(struct dca_ring *ring, u32 nth, void *buf, u32 len)
 {
-	struct dca_ring_place place = {};
+	struct dca_ring_slot slot = {};
 	unsigned long flags;
 	u32 count;
 
 	spin_lock_irqsave(&ring->lock, flags);
 	count = pending(ring);
 	if (nth < count) {
-		place.index = (ring->consumer + nth) & ring->mask;
-		place.left = count - nth;
-		read_slot(ring, place.index, 0, buf, len);
+		slot.index = (ring->consumer + nth) & ring->mask;
+		slot.left = count - nth;
+		read_slot(ring, slot.index, 0, buf, len);
 	}
 	spin_unlock_irqrestore(&ring->lock, flags);
-	return place;
+	return slot;
 }
 
 /* Copies from any slot. This neither attaches its page nor keeps it from ageing. */
@@ -157,7 +157,7 @@ void dca_ring_discard(struct dca_ring *ring)
 		;
 }
 
-/* Goes by our own producer index: a program may already have mapped a ring that we are filling. */
+/* Ignores the shared producer index: a program may have mapped an SRQ that we are resizing. */
 static int push(struct dca_ring *ring, const void *buf, u32 len)
 {
 	const u32 index = ring->producer & ring->mask;

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A send, receive or shared receive ring in rxe's format, whose pages come and
- * go. Each page is attached, packed into a record, or neither and all zeros.
+ * go. Each page is attached, packed, or empty (all zeros).
  * No reader or writer can tell which: not the program, and not the engine.
  *
  * Unless noted, these functions never sleep and may be called with interrupts
  * off. Offsets and lengths within a slot are multiples of 8.
  */
-#ifndef DCA_RING_H
-#define DCA_RING_H
+#ifndef DCA_POOL_RING_H
+#define DCA_POOL_RING_H
 
 #include <linux/mutex.h>
 #include <linux/spinlock.h>
@@ -17,23 +17,23 @@
 
 enum dca_ring_kind { DCA_RING_SQ, DCA_RING_RQ, DCA_RING_SRQ };
 
-/* Posting a receive makes no system call. A fault is the only notice that a client gets. */
+/* Posting a receive makes no system call, so a page fault is the only sign of one. */
 struct dca_ring_client {
 	void (*attached)(struct dca_ring_client *client);
 };
 
 /**
- * struct dca_ring - see above
- * @region: its mapping, its pool and its lifetime
+ * struct dca_ring - a work queue whose pages attach and detach
+ * @mapping: its range of user address space, its pool and its reference count
  * @map_lock: orders putting a page into page tables against taking it out
  * @lock: guards the fields from @frames to @reserved, and the pages' contents
- * @frames: what stands behind each page; absent while that is nothing for all
- * @client: who hears of attachments, under @lock
- * @producer: the truth while the header's page is detached
- * @consumer: always the truth; the header only shows it
+ * @frames: the state of each page (see frame.h); NULL while all are empty
+ * @client: is told when a page attaches, under @lock
+ * @producer: the producer index, while the header's page is detached
+ * @consumer: the consumer index; the shared header has only a copy
  * @held: pages attached
  * @stable: those of them that do not age
- * @packed: pages with a record
+ * @packed: pages that are packed
  * @reserved: no page may detach
  * @slot_shift: log2 of a slot's size
  * @kind: enum dca_ring_kind
@@ -41,7 +41,7 @@ struct dca_ring_client {
  * @id: the number of its QP or SRQ
  */
 struct dca_ring {
-	struct dca_region region;
+	struct dca_mapping mapping;
 	struct mutex map_lock; /* only try-locked by reclaim */
 	spinlock_t lock; /* irq-safe; nests inside map_lock */
 	u32 producer;
@@ -70,7 +70,7 @@ void dca_ring_close(struct dca_ring *ring);
 int dca_ring_reserve(struct dca_ring *ring, u32 slots);
 void dca_ring_unreserve(struct dca_ring *ring);
 
-/* A moment's view. While @writable is false, no request can come without a fault. */
+/* A ring's indices at one moment. If not @writable, the next post causes a page fault. */
 struct dca_ring_state {
 	u32 producer;
 	u32 consumer;
@@ -78,14 +78,14 @@ struct dca_ring_state {
 	bool writable;
 };
 
-/* A request's slot, and how many are pending from it on: none, if there is no such request. */
-struct dca_ring_place {
+/* A WQE's slot, and how many WQEs are pending from it on; 0 if there is no such WQE. */
+struct dca_ring_slot {
 	u32 index;
 	u32 left;
 };
 
 struct dca_ring_state dca_ring_state(struct dca_ring *ring);
-struct dca_ring_place dca_ring_peek(struct dca_ring *ring, u32 nth, void *buf, u32 len);
+struct dca_ring_slot dca_ring_peek(struct dca_ring *ring, u32 nth, void *buf, u32 len);
 void dca_ring_read(struct dca_ring *ring, u32 index, u32 offset, void *buf, u32 len);
 void dca_ring_consume(struct dca_ring *ring);
 int dca_ring_pop(struct dca_ring *ring, void *buf, u32 len);
@@ -100,7 +100,7 @@ static inline u32 dca_ring_slot_size(const struct dca_ring *ring)
 /* These two take NULL for the receive ring of a QP that has an SRQ. */
 static inline size_t dca_ring_size(const struct dca_ring *ring)
 {
-	return ring ? dca_region_size(&ring->region) : 0;
+	return ring ? dca_mapping_size(&ring->mapping) : 0;
 }
 
 static inline unsigned int dca_ring_held(const struct dca_ring *ring)
@@ -108,4 +108,4 @@ static inline unsigned int dca_ring_held(const struct dca_ring *ring)
 	return ring ? READ_ONCE(ring->held) : 0;
 }
 
-#endif /* DCA_RING_H */
+#endif /* DCA_POOL_RING_H */

@@ -4,16 +4,16 @@
  * have been checked. Checking comes first and whole, so a copy cannot fail half
  * way, and same-device traffic goes from region to region in one step.
  */
-#ifndef DCA_BUFFER_H
-#define DCA_BUFFER_H
+#ifndef DCA_TRANSPORT_BUFFER_H
+#define DCA_TRANSPORT_BUFFER_H
 
-#include "verbs/key.h"
+#include "verbs/mkey.h"
 
-/* Our own copy of a scatter list, with room to pin each entry. Its keys must be in @pd. */
+/* The kernel's copy of a scatter list, with an MR reference for each SGE. Keys are in @pd. */
 struct dca_sgl {
 	struct ib_pd *pd;
 	const struct rxe_sge *sge;
-	struct dca_pin *pin;
+	struct dca_mr_ref *ref;
 	u32 count;
 };
 
@@ -39,12 +39,12 @@ static inline u64 dca_sgl_length(const struct dca_sgl *sgl)
 	return length;
 }
 
-int dca_buffer_open(struct dca_buffer *buffer, struct dca_qp *qp, const struct dca_sgl *sgl,
-		    u32 offset, u32 len, u32 access, struct dca_fault *fault);
+int dca_buffer_open(struct dca_buffer *buffer, struct ib_qp *qp, const struct dca_sgl *sgl,
+		    u32 offset, u32 len, u32 access, struct dca_failure *failure);
 void dca_buffer_copy(const struct dca_buffer *to, const struct dca_buffer *from, u32 len);
 
-int dca_sgl_write(struct dca_qp *qp, const struct dca_sgl *sgl, u32 offset,
-		  const struct dca_buffer *from, u32 len, struct dca_fault *fault);
+int dca_sgl_write(struct ib_qp *qp, const struct dca_sgl *sgl, u32 offset,
+		  const struct dca_buffer *from, u32 len, struct dca_failure *failure);
 
 static inline void dca_buffer_close(struct dca_buffer *buffer)
 {
@@ -52,7 +52,7 @@ static inline void dca_buffer_close(struct dca_buffer *buffer)
 
 	for (i = 0; i < buffer->sgl.count; i++)
 		if (buffer->sgl.sge[i].length)
-			dca_unpin(&buffer->sgl.pin[i]);
+			dca_mr_ref_put(&buffer->sgl.ref[i]);
 }
 
-#endif /* DCA_BUFFER_H */
+#endif /* DCA_TRANSPORT_BUFFER_H */

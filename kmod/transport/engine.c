@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/workqueue.h>
 
+#include "base/intercept.h"
 #include "transport/engine.h"
 #include "verbs/cq.h"
 
@@ -28,13 +29,16 @@ static void run_half(struct dca_qp *qp, spinlock_t *lock, bool (*run)(struct dca
 	spin_unlock_bh(lock);
 	rcu_read_unlock();
 
-	/* Only now has a veth passed our packets on. Sooner, the worker's would overtake them. */
+	/*
+	 * Queued only now that bottom halves are on again. A veth delivers our packets
+	 * in a softirq, and the worker's packets would overtake them from another CPU.
+	 */
 	if (more)
 		dca_engine_kick(qp);
 }
 
-/* Runs it here and now. Process context, with none of the QP's locks held. */
-void dca_engine_ring(struct dca_qp *qp)
+/* Runs the engine in the caller's context, which is a process's and holds no QP lock. */
+void dca_engine_doorbell(struct dca_qp *qp)
 {
 	run_half(qp, &qp->req.lock, dca_requester_run);
 	if (unlikely(dca_qp_state(qp) == IB_QPS_ERR))
@@ -58,7 +62,7 @@ void dca_engine_init(struct dca_qp *qp)
 {
 	spin_lock_init(&qp->req.lock);
 	spin_lock_init(&qp->resp.lock);
-	INIT_LIST_HEAD(&qp->req.requests);
+	INIT_LIST_HEAD(&qp->req.wqes);
 	INIT_WORK(&qp->work, engine_work_fn);
 	timer_setup(&qp->timer, engine_timer_fn, 0);
 }
@@ -73,15 +77,17 @@ void dca_engine_stop(struct dca_qp *qp)
 /* Posts a completion. A QP that has lost one cannot go on. */
 int dca_engine_complete(struct dca_qp *qp, struct ib_cq *ibcq, struct ib_wc *wc, bool solicited)
 {
-	const u32 rule = dca_injecting() ? dca_inject_overrun(qp) : 0;
+	const u32 rule = dca_intercepting() ? dca_intercept_cqe(qp) : 0;
 	struct dca_cq *cq = to_dca_cq(ibcq);
 	int err;
+
+	dca_qp_assert_either_lock(qp);
 
 	wc->qp = &qp->ibqp;
 	wc->port_num = DCA_PORT;
 	err = rule ? dca_cq_lose(cq) : dca_cq_post(cq, wc, solicited);
 	if (unlikely(err) && dca_qp_state(qp) != IB_QPS_ERR) {
-		struct dca_fault fault = {
+		struct dca_failure failure = {
 			.cause = DCA_CAUSE_CQ_OVERRUN,
 			.wr_id = wc->wr_id,
 			.key = cq->num,
@@ -89,7 +95,7 @@ int dca_engine_complete(struct dca_qp *qp, struct ib_cq *ibcq, struct ib_wc *wc,
 			.rule = rule,
 		};
 
-		dca_qp_fail(qp, IB_QPS_ERR, &fault);
+		dca_qp_fail(qp, IB_QPS_ERR, &failure);
 		dca_qp_event(qp, IB_EVENT_QP_FATAL);
 	}
 	return err;

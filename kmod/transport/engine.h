@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * When a QP's two halves run.
+ * Decides when a QP's requester and responder run.
  *
- * The engine has no thread. It runs where its work arises, in a doorbell's
- * system call or a packet's softirq, for one budget. What is left over goes to
- * the back of a workqueue, so that one busy QP cannot starve the others.
+ * The engine has no thread. It runs where its work arises, in a doorbell's system call
+ * or a packet's softirq, for one budget. What is left over goes to the back of a
+ * workqueue, so that one busy QP cannot starve the others.
  */
-#ifndef DCA_ENGINE_H
-#define DCA_ENGINE_H
+#ifndef DCA_TRANSPORT_ENGINE_H
+#define DCA_TRANSPORT_ENGINE_H
 
-#include "verbs/qp.h"
+#include "transport/qp.h"
 
 /* One turn: this many requests or flushes, or 1 MB of local data, or 64 packets on the wire. */
 #define DCA_BUDGET 256
@@ -20,7 +20,7 @@ void dca_engine_module_exit(void);
 void dca_engine_init(struct dca_qp *qp);
 void dca_engine_stop(struct dca_qp *qp);
 
-void dca_engine_ring(struct dca_qp *qp);
+void dca_engine_doorbell(struct dca_qp *qp);
 void dca_engine_kick(struct dca_qp *qp);
 void dca_engine_wake_at(struct dca_qp *qp, unsigned long when);
 
@@ -33,4 +33,4 @@ static inline enum dca_service dca_qp_service(const struct dca_qp *qp)
 	return dca_qp_is_datagram(qp) ? DCA_SERVICE_UD : DCA_SERVICE_UC;
 }
 
-#endif /* DCA_ENGINE_H */
+#endif /* DCA_TRANSPORT_ENGINE_H */

@@ -5,23 +5,22 @@
  * over as it is, by a call: no skb, no ICRC and no copy but the one into the
  * receiver's memory. It lives on its maker's stack, and nobody keeps it.
  */
-#ifndef DCA_PACKET_H
-#define DCA_PACKET_H
+#ifndef DCA_TRANSPORT_PACKET_H
+#define DCA_TRANSPORT_PACKET_H
 
 #include <linux/sizes.h>
 
-#include "diag/counters.h"
+#include "base/counters.h"
 #include "transport/buffer.h"
-#include "transport/wire.h"
+#include "wire/header.h"
 
-/* PSNs that a requester may have unacknowledged before it stops. The same as rxe's. */
-#define DCA_WINDOW 128
+struct dca_qp;
 
 /* The most payload in a train. */
 #define DCA_TRAIN_BYTES SZ_64K
 
 /**
- * struct dca_packet - see above
+ * struct dca_packet - a decoded packet, or a train of them
  * @hdr: its headers
  * @span: the PSNs that it stands for. More than one makes it a train: that many
  *	packets of one message in a row, with the first one's PSN and the headers
@@ -34,7 +33,7 @@
  * @ifindex: the netdev that it came in by
  * @requester: for a local packet, the QP that made the request, whose requester
  *	lock is held further up the stack; NULL for one from the wire
- * @fault: for a local NAK, what the responder found
+ * @failure: for a local NAK, what the responder found
  */
 struct dca_packet {
 	struct dca_header hdr;
@@ -46,7 +45,7 @@ struct dca_packet {
 	const void *ip;
 	int ifindex;
 	struct dca_qp *requester;
-	const struct dca_fault *fault;
+	const struct dca_failure *failure;
 };
 
 /* Kept by each half of a QP, under its lock. Bytes are those of the UDP payload. */
@@ -57,7 +56,7 @@ struct dca_traffic {
 	u64 rx_bytes;
 };
 
-/* What it is on the wire, or would be. */
+/* Its bytes of UDP payload on the wire; for a train, those of all its packets. */
 static inline u32 dca_packet_bytes(const struct dca_packet *pkt)
 {
 	const struct dca_header *hdr = &pkt->hdr;
@@ -69,4 +68,4 @@ static inline u32 dca_packet_bytes(const struct dca_packet *pkt)
 	return bytes;
 }
 
-#endif /* DCA_PACKET_H */
+#endif /* DCA_TRANSPORT_PACKET_H */

@@ -2,63 +2,76 @@
 /* Taking requests from the send ring, sending them, and completing them in order. */
 #include <rdma/ib_mad.h>
 
-#include "diag/trace.h"
+#include "base/intercept.h"
 #include "transport/engine.h"
-#include "transport/psn.h"
-#include "transport/transmit.h"
+#include "transport/trace.h"
+#include "transport/tx.h"
+#include "wire/psn.h"
 
-/* rxe acknowledges only when asked. Asking this often keeps the window from closing. */
-#define ACK_EVERY (DCA_WINDOW / 4)
+/* PSNs that may be unacknowledged before the requester stops. The same as rxe's. */
+#define SEND_WINDOW 128
+
+/* rxe acknowledges only when asked. Asking this often keeps the send window open. */
+#define ACK_EVERY 32
+
+/* WQEs that may be copied out of the ring at once. */
+#define MAX_FETCHED 128
 
 /* A request's Q_Key with this bit set stands for the QP's own. */
 #define QKEY_CONTROLLED 0x80000000
 
-/* Whether nothing of @request lies at or past @psn. */
-static bool is_behind(const struct dca_request *request, u32 psn)
+/* Whether @wqe has started, and all its PSNs come before @psn. */
+static bool is_behind(const struct dca_send_wqe *wqe, u32 psn)
 {
-	return request->started && !dca_psn_before(psn, request->end_psn);
+	return wqe->started && !dca_psn_before(psn, wqe->end_psn);
 }
 
 /* Moves the cursor past whatever has been sent. */
 void dca_requester_seek(struct dca_requester *req)
 {
-	struct dca_request *request = req->cursor;
+	struct dca_send_wqe *wqe = req->cursor;
 
-	while (request && is_behind(request, req->next_psn))
-		request = list_is_last(&request->link, &req->requests) ?
-				  NULL : list_next_entry(request, link);
-	req->cursor = request;
+	lockdep_assert_held(&req->lock);
+
+	while (wqe && is_behind(wqe, req->next_psn))
+		wqe = list_is_last(&wqe->link, &req->wqes) ?
+				  NULL : list_next_entry(wqe, link);
+	req->cursor = wqe;
 }
 
 /* The first request that is not done, or NULL. */
-struct dca_request *dca_requester_oldest(struct dca_requester *req)
+struct dca_send_wqe *dca_requester_oldest(struct dca_requester *req)
 {
-	struct dca_request *request;
+	struct dca_send_wqe *wqe;
 
-	list_for_each_entry(request, &req->requests, link)
-		if (!is_behind(request, req->una))
-			return request;
+	lockdep_assert_held(&req->lock);
+
+	list_for_each_entry(wqe, &req->wqes, link)
+		if (!is_behind(wqe, req->una))
+			return wqe;
 	return NULL;
 }
 
-/* @request, which is the oldest, will complete with @status, and the rest be flushed. */
-void dca_requester_fail(struct dca_qp *qp, struct dca_request *request, enum ib_wc_status status,
-			struct dca_fault *fault)
+/* @wqe, which is the oldest, will complete with @status, and the rest be flushed. */
+void dca_requester_fail(struct dca_qp *qp, struct dca_send_wqe *wqe, enum ib_wc_status status,
+			struct dca_failure *failure)
 {
-	request->status = status;
-	fault->status = status;
-	fault->wr_id = request->wr.wr_id;
-	fault->opcode = min_t(u32, request->wr.opcode, U8_MAX);
-	if (fault->side != DCA_SIDE_PEER)
-		fault->side = DCA_SIDE_REQUESTER;
-	if (!fault->key && !fault->length) {
-		dca_request_address(request, &fault->addr, &fault->key);
-		fault->length = request->length;
-		fault->remote_key = fault->key;
-	}
-	dca_inject_attribute(qp, fault);
+	lockdep_assert_held(&qp->req.lock);
 
-	dca_qp_fail(qp, dca_qp_is_reliable(qp) ? IB_QPS_ERR : IB_QPS_SQE, fault);
+	wqe->status = status;
+	failure->status = status;
+	failure->wr_id = wqe->wr.wr_id;
+	failure->opcode = min_t(u32, wqe->wr.opcode, U8_MAX);
+	if (failure->side != DCA_SIDE_PEER)
+		failure->side = DCA_SIDE_REQUESTER;
+	if (!failure->key && !failure->length) {
+		dca_send_wqe_target(wqe, &failure->addr, &failure->key);
+		failure->length = wqe->length;
+		failure->remote_key = failure->key;
+	}
+	dca_intercept_failure(qp, failure);
+
+	dca_qp_fail(qp, dca_qp_is_reliable(qp) ? IB_QPS_ERR : IB_QPS_SQE, failure);
 }
 
 /* The slot is freed first, or a program that reposts at once would find the ring full. */
@@ -71,7 +84,7 @@ static void complete_oldest(struct dca_qp *qp, const struct rxe_send_wr *wr,
 		struct ib_wc wc = {
 			.wr_id = wr->wr_id,
 			.status = status,
-			.opcode = dca_request_wc_opcode(wr->opcode),
+			.opcode = dca_wc_opcode(wr->opcode),
 			.byte_len = status ? 0 : length,
 		};
 
@@ -82,23 +95,23 @@ static void complete_oldest(struct dca_qp *qp, const struct rxe_send_wr *wr,
 	}
 }
 
-static __always_inline void finish(struct dca_qp *qp, struct dca_request *request,
+static __always_inline void finish(struct dca_qp *qp, struct dca_send_wqe *wqe,
 				   enum ib_wc_status status)
 {
-	list_del(&request->link);
+	list_del(&wqe->link);
 	qp->req.taken--;
-	complete_oldest(qp, &request->wr, status, request->length);
-	kfree(request);
+	complete_oldest(qp, &wqe->wr, status, wqe->length);
+	kfree(wqe);
 }
 
 static __always_inline void retire(struct dca_qp *qp)
 {
-	struct dca_request *request, *next;
+	struct dca_send_wqe *wqe, *next;
 
-	list_for_each_entry_safe(request, next, &qp->req.requests, link) {
-		if (request->status || !is_behind(request, qp->req.una))
+	list_for_each_entry_safe(wqe, next, &qp->req.wqes, link) {
+		if (wqe->status || !is_behind(wqe, qp->req.una))
 			break;
-		finish(qp, request, IB_WC_SUCCESS);
+		finish(qp, wqe, IB_WC_SUCCESS);
 	}
 }
 
@@ -107,7 +120,7 @@ static bool flush(struct dca_qp *qp, u32 budget)
 {
 	const struct dca_ring_state ring = dca_ring_state(qp->sq);
 	struct dca_requester *req = &qp->req;
-	struct dca_request *request, *next;
+	struct dca_send_wqe *wqe, *next;
 	struct rxe_send_wr wr;
 
 	if (!req->flushed || ring.pending)
@@ -117,160 +130,160 @@ static bool flush(struct dca_qp *qp, u32 budget)
 	req->cursor = NULL;
 
 	retire(qp);
-	list_for_each_entry_safe(request, next, &req->requests, link)
-		finish(qp, request, request->status ?: IB_WC_WR_FLUSH_ERR);
+	list_for_each_entry_safe(wqe, next, &req->wqes, link)
+		finish(qp, wqe, wqe->status ?: IB_WC_WR_FLUSH_ERR);
 
 	for (; budget && dca_ring_peek(qp->sq, 0, &wr, sizeof(wr)).left; budget--)
 		complete_oldest(qp, &wr, IB_WC_WR_FLUSH_ERR, 0);
 	return !budget;
 }
 
-static u32 request_span(const struct dca_qp *qp, const struct dca_request *request)
+static u32 wqe_span(const struct dca_qp *qp, const struct dca_send_wqe *wqe)
 {
-	switch (request->op->kind) {
+	switch (wqe->op->kind) {
 	case DCA_KIND_NONE:
 		return 0;
 	case DCA_KIND_SEND:
 	case DCA_KIND_WRITE:
 	case DCA_KIND_READ:
-		return dca_qp_is_datagram(qp) ? 1 : dca_psn_span(request->length, qp->attr.mtu);
+		return dca_qp_is_datagram(qp) ? 1 : dca_psn_span(wqe->length, qp->attr.mtu);
 	default:
 		return 1;
 	}
 }
 
 /*
- * Takes the next request from the ring, as the cursor. Errors complete in order
- * too, so a bad request stays there until those before it are done.
+ * Copies the next WQE from the ring, and makes it the cursor. CQEs must keep their
+ * order, so a bad WQE stays in the ring until those before it are done.
  */
-static bool take_request(struct dca_burst *burst)
+static bool fetch_wqe(struct dca_burst *burst)
 {
 	struct dca_qp *qp = burst->qp;
 	struct dca_requester *req = &qp->req;
-	struct dca_ring_place place;
-	struct dca_fault fault = {};
-	struct dca_request *request;
+	struct dca_ring_slot position;
+	struct dca_failure failure = {};
+	struct dca_send_wqe *wqe;
 
-	/* Binds and invalidations use no PSN, so the window alone would not bound the copies. */
-	if (req->taken == DCA_WINDOW)
+	/* Binds and invalidations use no PSN, so the send window is no bound on this. */
+	if (req->taken == MAX_FETCHED)
 		return false;
 
-	request = dca_request_read(qp, req->taken, &place, &fault);
-	if (IS_ERR(request))
+	wqe = dca_send_wqe_read(qp, req->taken, &position, &failure);
+	if (IS_ERR(wqe))
 		dca_engine_wake_at(qp, jiffies + 1);
-	if (IS_ERR_OR_NULL(request))
+	if (IS_ERR_OR_NULL(wqe))
 		return false;
-	if (fault.status && req->taken) {
-		kfree(request);
+	if (failure.status && req->taken) {
+		kfree(wqe);
 		return false;
 	}
 
-	request->psn = req->end_psn;
-	request->end_psn = dca_psn_add(request->psn, request_span(qp, request));
-	req->end_psn = request->end_psn;
-	list_add_tail(&request->link, &req->requests);
-	req->cursor = request;
+	wqe->psn = req->end_psn;
+	wqe->end_psn = dca_psn_add(wqe->psn, wqe_span(qp, wqe));
+	req->end_psn = wqe->end_psn;
+	list_add_tail(&wqe->link, &req->wqes);
+	req->cursor = wqe;
 	req->taken++;
 	req->total++;
-	trace_dca_sq_wqe(qp, request, place.index);
+	trace_dca_sq_wqe(qp, wqe, position.index);
 
-	/* A later post rings its own doorbell, so this turn need not look again. */
-	burst->ring_empty = place.left == 1;
+	/* A later post rings its own doorbell, so this turn need not read the ring again. */
+	burst->ring_empty = position.left == 1;
 
-	if (fault.status)
-		dca_requester_fail(qp, request, fault.status, &fault);
-	return !fault.status;
+	if (failure.status)
+		dca_requester_fail(qp, wqe, failure.status, &failure);
+	return !failure.status;
 }
 
-static bool is_oldest(struct dca_qp *qp, const struct dca_request *request)
+static bool is_oldest(struct dca_qp *qp, const struct dca_send_wqe *wqe)
 {
-	return list_is_first(&request->link, &qp->req.requests);
+	return list_is_first(&wqe->link, &qp->req.wqes);
 }
 
-/* As in take_request(), the error will be found again when its turn has come. Returns false. */
-static bool fail_in_turn(struct dca_qp *qp, struct dca_request *request, enum ib_wc_status status,
-			 struct dca_fault *fault)
+/* Fails @wqe if it is the oldest. If not, the error is found again once it is. Returns false. */
+static bool fail_in_turn(struct dca_qp *qp, struct dca_send_wqe *wqe, enum ib_wc_status status,
+			 struct dca_failure *failure)
 {
-	if (is_oldest(qp, request))
-		dca_requester_fail(qp, request, status, fault);
+	if (is_oldest(qp, wqe))
+		dca_requester_fail(qp, wqe, status, failure);
 	return false;
 }
 
-static bool may_start(struct dca_qp *qp, const struct dca_request *request)
+static bool may_start(struct dca_qp *qp, const struct dca_send_wqe *wqe)
 {
-	if (request->wr.send_flags & IB_SEND_FENCE && qp->req.reads)
+	if (wqe->wr.send_flags & IB_SEND_FENCE && qp->req.reads)
 		return false;
-	if (request->op->response)
+	if (wqe->op->response)
 		return qp->req.reads < qp->attr.max_rd_atomic;
 
 	/* An earlier request might yet be resent from the memory that loses its key. */
-	return request->wr.opcode != IB_WR_LOCAL_INV || is_oldest(qp, request);
+	return wqe->wr.opcode != IB_WR_LOCAL_INV || is_oldest(qp, wqe);
 }
 
-static bool carry_out(struct dca_qp *qp, struct dca_request *request)
+static bool run_local_op(struct dca_qp *qp, struct dca_send_wqe *wqe)
 {
-	const struct rxe_send_wr *wr = &request->wr;
+	const struct rxe_send_wr *wr = &wqe->wr;
 	enum ib_wc_status status = IB_WC_LOC_QP_OP_ERR;
-	struct dca_fault fault = {};
+	struct dca_failure failure = {};
 	int err;
 
 	if (wr->opcode == IB_WR_BIND_MW) {
 		status = IB_WC_MW_BIND_ERR;
-		err = dca_mw_bind(qp, wr, &fault);
+		err = dca_mw_bind(&qp->ibqp, wr, &failure);
 	} else if (wr->opcode == IB_WR_REG_MR) {
-		err = dca_mr_fast_register(qp, wr->wr.reg.key, wr->wr.reg.access, &fault);
+		err = dca_mr_fast_register(&qp->ibqp, wr->wr.reg.key, wr->wr.reg.access, &failure);
 	} else {
-		err = dca_key_invalidate(qp, wr->ex.invalidate_rkey, &fault);
-		if (!err && dca_key_is_pinned(qp, wr->ex.invalidate_rkey)) {
+		err = dca_mkey_invalidate(&qp->ibqp, wr->ex.invalidate_rkey, &failure);
+		if (!err && dca_mkey_is_busy(&qp->ibqp, wr->ex.invalidate_rkey)) {
 			dca_engine_kick(qp);
 			return false;
 		}
 	}
 	if (err)
-		return fail_in_turn(qp, request, status, &fault);
+		return fail_in_turn(qp, wqe, status, &failure);
 
-	request->started = true;
+	wqe->started = true;
 	dca_requester_seek(&qp->req);
 	return true;
 }
 
 /* Makes the headers of the packet that starts @offset bytes in. Returns the PSNs that it uses. */
-static u32 shape_packet(struct dca_burst *burst, const struct dca_request *request,
+static u32 build_packet(struct dca_burst *burst, const struct dca_send_wqe *wqe,
 			struct dca_packet *pkt, u32 offset)
 {
-	const struct dca_operation *op = request->op;
+	const struct dca_operation *op = wqe->op;
 	struct dca_header *hdr = &pkt->hdr;
 	struct dca_qp *qp = burst->qp;
-	unsigned int place = DCA_ONLY;
+	unsigned int position = DCA_ONLY;
 
 	pkt->span = 1;
 	if (op->kind == DCA_KIND_ATOMIC_WRITE || dca_qp_is_datagram(qp))
-		hdr->length = request->length;
+		hdr->length = wqe->length;
 	else if (!op->response)
-		place = dca_burst_cut(burst, pkt, offset, request->length);
+		position = dca_burst_size_packet(burst, pkt, offset, wqe->length);
 
-	dca_header_choose(hdr, dca_qp_service(qp), op->kind, place | op->trailer);
-	dca_request_fill(request, hdr, offset);
+	dca_header_choose(hdr, dca_qp_service(qp), op->kind, position | op->trailer);
+	dca_send_wqe_fill(wqe, hdr, offset);
 	hdr->qpn = qp->attr.dest_qpn;
 	hdr->psn = qp->req.next_psn;
 	hdr->ack_request = dca_qp_is_reliable(qp) &&
-			   (place & DCA_LAST || pkt->span > 1 || !((hdr->psn + 1) % ACK_EVERY));
+			   (position & DCA_LAST || pkt->span > 1 || !((hdr->psn + 1) % ACK_EVERY));
 
 	/* A read uses the PSNs of all its responses. */
-	return op->response ? dca_psn_diff(request->end_psn, hdr->psn) : pkt->span;
+	return op->response ? dca_psn_diff(wqe->end_psn, hdr->psn) : pkt->span;
 }
 
-static int address_datagram(struct dca_burst *burst, const struct dca_request *request,
-			    struct dca_header *hdr, struct dca_av *av, struct dca_fault *fault)
+static int address_datagram(struct dca_burst *burst, const struct dca_send_wqe *wqe,
+			    struct dca_header *hdr, struct dca_av *av, struct dca_failure *failure)
 {
-	const struct rxe_send_wr *wr = &request->wr;
+	const struct rxe_send_wr *wr = &wqe->wr;
 	struct dca_qp *qp = burst->qp;
 
 	if (dca_ah_lookup(qp->ibqp.pd, wr->wr.ud.ah_num, av)) {
-		fault->key = wr->wr.ud.ah_num;
-		return dca_blame(fault, DCA_CAUSE_BAD_AH);
+		failure->key = wr->wr.ud.ah_num;
+		return dca_blame(failure, DCA_CAUSE_BAD_AH);
 	}
-	dca_burst_aim(burst, av);
+	dca_burst_set_dest(burst, av);
 
 	hdr->qpn = wr->wr.ud.remote_qpn & IB_QPN_MASK;
 	hdr->src_qpn = qp->ibqp.qp_num;
@@ -283,15 +296,15 @@ static int address_datagram(struct dca_burst *burst, const struct dca_request *r
 	return 0;
 }
 
-/* Comes before sending, since a local response would find its PSN unsent. */
-static void advance(struct dca_qp *qp, struct dca_request *request, const struct dca_packet *pkt,
+/* Marks the packet's PSNs as sent. A local response arrives during the send, so do it first. */
+static void advance(struct dca_qp *qp, struct dca_send_wqe *wqe, const struct dca_packet *pkt,
 		    u32 psns)
 {
 	struct dca_requester *req = &qp->req;
 
-	if (!request->started && request->op->response)
+	if (!wqe->started && wqe->op->response)
 		req->reads++;
-	request->started = true;
+	wqe->started = true;
 
 	if (req->una == req->high_psn)
 		req->since = jiffies;
@@ -310,53 +323,54 @@ static void advance(struct dca_qp *qp, struct dca_request *request, const struct
 	dca_requester_seek(req);
 }
 
-static __always_inline bool send_packet(struct dca_burst *burst, struct dca_request *request)
+static __always_inline bool send_packet(struct dca_burst *burst, struct dca_send_wqe *wqe)
 {
 	struct dca_qp *qp = burst->qp;
-	const u32 offset = dca_psn_diff(qp->req.next_psn, request->psn) * qp->attr.mtu;
-	struct dca_fault fault = {};
+	const u32 offset = dca_psn_diff(qp->req.next_psn, wqe->psn) * qp->attr.mtu;
+	struct dca_failure failure = {};
 	struct dca_packet pkt = {};
 	struct dca_av av;
 	u32 psns;
 
-	psns = shape_packet(burst, request, &pkt, offset);
-	if (dca_qp_is_datagram(qp) && address_datagram(burst, request, &pkt.hdr, &av, &fault))
-		return fail_in_turn(qp, request, IB_WC_LOC_QP_OP_ERR, &fault);
+	psns = build_packet(burst, wqe, &pkt, offset);
+	if (dca_qp_is_datagram(qp) && address_datagram(burst, wqe, &pkt.hdr, &av, &failure))
+		return fail_in_turn(qp, wqe, IB_WC_LOC_QP_OP_ERR, &failure);
 
-	if (request->is_inline)
-		pkt.payload = dca_buffer_flat((void *)request->data + offset);
-	else if (dca_buffer_open(&pkt.payload, qp, &request->sgl, offset, pkt.hdr.length, 0, &fault))
-		return fail_in_turn(qp, request, IB_WC_LOC_PROT_ERR, &fault);
+	if (wqe->is_inline)
+		pkt.payload = dca_buffer_flat((void *)wqe->data + offset);
+	else if (dca_buffer_open(&pkt.payload, &qp->ibqp, &wqe->sgl, offset, pkt.hdr.length, 0,
+				 &failure))
+		return fail_in_turn(qp, wqe, IB_WC_LOC_PROT_ERR, &failure);
 
-	advance(qp, request, &pkt, psns);
+	advance(qp, wqe, &pkt, psns);
 	dca_requester_note_drop(&qp->req, dca_burst_send(burst, &pkt));
 	dca_buffer_close(&pkt.payload);
 	return true;
 }
 
-/* Sends one packet, or carries out one request. Returns false if we must wait. */
+/* Sends one packet, or runs one local operation. Returns false if the requester must wait. */
 static __always_inline bool step(struct dca_burst *burst)
 {
 	struct dca_qp *qp = burst->qp;
 	struct dca_requester *req = &qp->req;
-	struct dca_request *request;
+	struct dca_send_wqe *wqe;
 
-	if (req->rnr_wait || dca_psn_diff(req->next_psn, req->una) >= DCA_WINDOW)
+	if (req->rnr_wait || dca_psn_diff(req->next_psn, req->una) >= SEND_WINDOW)
 		return false;
 	if (!req->cursor &&
-	    (burst->ring_empty || dca_qp_state(qp) != IB_QPS_RTS || !take_request(burst)))
+	    (burst->ring_empty || dca_qp_state(qp) != IB_QPS_RTS || !fetch_wqe(burst)))
 		return false;
 
-	request = req->cursor;
-	if (!request->started && !may_start(qp, request))
+	wqe = req->cursor;
+	if (!wqe->started && !may_start(qp, wqe))
 		return false;
-	if (dca_injecting() && dca_inject_withholds(burst, request))
+	if (dca_intercepting() && dca_intercept_send_wqe(burst, wqe))
 		return false;
-	if (request->op->kind)
-		return send_packet(burst, request);
+	if (wqe->op->kind)
+		return send_packet(burst, wqe);
 
 	burst->budget--;
-	return carry_out(qp, request);
+	return run_local_op(qp, wqe);
 }
 
 static bool is_sending(const struct dca_qp *qp)
@@ -364,7 +378,7 @@ static bool is_sending(const struct dca_qp *qp)
 	return dca_qp_state(qp) == IB_QPS_RTS || dca_qp_state(qp) == IB_QPS_SQD;
 }
 
-/* Between two local QPs nothing is left waiting, as a rule. */
+/* Whether a response or an RNR timer is outstanding, which is rare for local traffic. */
 static bool is_waiting(const struct dca_requester *req)
 {
 	return req->rnr_wait || req->una != req->next_psn;
@@ -418,6 +432,8 @@ void dca_requester_start(struct dca_qp *qp, u32 psn)
 {
 	struct dca_requester *req = &qp->req;
 
+	lockdep_assert_held(&qp->req.lock);
+
 	req->una = psn;
 	req->next_psn = psn;
 	req->high_psn = psn;
@@ -428,6 +444,8 @@ void dca_requester_start(struct dca_qp *qp, u32 psn)
 void dca_requester_enter(struct dca_qp *qp, enum ib_qp_state old, bool notify)
 {
 	struct dca_requester *req = &qp->req;
+
+	lockdep_assert_held(&qp->req.lock);
 
 	if (old == IB_QPS_SQE) {
 		flush(qp, qp->sq->mask);
@@ -442,10 +460,12 @@ void dca_requester_enter(struct dca_qp *qp, enum ib_qp_state old, bool notify)
 void dca_requester_clear(struct dca_qp *qp)
 {
 	struct dca_requester *req = &qp->req;
-	struct dca_request *request, *next;
+	struct dca_send_wqe *wqe, *next;
 
-	list_for_each_entry_safe(request, next, &req->requests, link)
-		kfree(request);
-	INIT_LIST_HEAD(&req->requests);
+	lockdep_assert_held(&qp->req.lock);
+
+	list_for_each_entry_safe(wqe, next, &req->wqes, link)
+		kfree(wqe);
+	INIT_LIST_HEAD(&req->wqes);
 	memset(&req->connection, 0, sizeof(req->connection));
 }

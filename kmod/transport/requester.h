@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The half of a QP that sends requests (requester.c) and takes their responses
- * (response.c). Every function here needs its lock.
+ * (requester_ack.c). Every function here needs its lock.
  *
  *	      una          next_psn     high_psn     end_psn
  *	-------|--------------|------------|------------|------> PSNs
@@ -11,35 +11,35 @@
  * So taking a response only moves these marks. Requests are completed and freed
  * by dca_requester_run() alone.
  */
-#ifndef DCA_REQUESTER_H
-#define DCA_REQUESTER_H
+#ifndef DCA_TRANSPORT_REQUESTER_H
+#define DCA_TRANSPORT_REQUESTER_H
 
-#include "inject/inject.h"
-#include "transport/request.h"
+#include "base/intercept.h"
+#include "transport/send_wqe.h"
 
 /**
- * struct dca_requester - see above
+ * struct dca_requester - a QP's requester state
  * @lock: guards the rest; BH-safe, and taken before any QP's responder lock
  * @inject: what injected faults have done to it
- * @taken: the length of @requests
- * @requests: copies of the oldest requests in the ring, in order
+ * @taken: the length of @wqes
+ * @wqes: copies of the oldest WQEs in the send ring, in order
  * @connection: what RESET forgets, from @cursor to @flushed
- * @cursor: the first with something left to send or to carry out, or NULL
+ * @cursor: the first WQE with a packet to send or a local operation to run, or NULL
  * @una: the oldest PSN that is not acknowledged
  * @next_psn: the next to send
  * @high_psn: the first that has never been sent
  * @end_psn: the first that no request has yet
- * @since: when @una last moved, or sending began again after a rest
+ * @since: when @una last moved, or a packet was sent with none outstanding
  * @stamp: when the wait for a response, or after an RNR NAK, began
  * @peer_psn: what the peer seems to expect, if @psn_mismatch
- * @unsignalled: requests that have finished in silence since the last completion
+ * @unsignalled: WQEs that have finished with no CQE since the last CQE
  * @reads: started requests that await a response of their own
  * @retries: used since @una last moved
  * @rnr_retries: likewise, up to U8_MAX
  * @rnr_code: the timer that the last RNR NAK asked for
  * @drop: enum dca_drop; the first packet known to be lost since @una last moved
  * @rnr_wait: an RNR NAK's timer is running
- * @recovering: we have gone back to @una, and more news of that loss is stale
+ * @recovering: we have gone back to @una, and ignore further NAKs until it moves
  * @psn_mismatch: the peer has answered with a PSN that we never sent
  * @draining: in SQD, with requests still in flight
  * @notify_drained: the program wants an event when that ends
@@ -51,12 +51,12 @@
  * @rnr_naks: RNR NAKs received
  */
 struct dca_requester {
-	spinlock_t lock; /* see above */
-	struct list_head requests;
+	spinlock_t lock; /* guards the rest */
+	struct list_head wqes;
 
 	struct_group(connection,
-		struct dca_request *cursor;
-		struct dca_inject_mark inject;
+		struct dca_send_wqe *cursor;
+		struct dca_intercept_mark inject;
 		unsigned long since;
 		unsigned long stamp;
 		u32 taken;
@@ -101,14 +101,14 @@ void dca_requester_start(struct dca_qp *qp, u32 psn);
 void dca_requester_enter(struct dca_qp *qp, enum ib_qp_state old, bool notify);
 void dca_requester_clear(struct dca_qp *qp);
 void dca_requester_seek(struct dca_requester *req);
-struct dca_request *dca_requester_oldest(struct dca_requester *req);
-void dca_requester_fail(struct dca_qp *qp, struct dca_request *request, enum ib_wc_status status,
-			struct dca_fault *fault);
+struct dca_send_wqe *dca_requester_oldest(struct dca_requester *req);
+void dca_requester_fail(struct dca_qp *qp, struct dca_send_wqe *wqe, enum ib_wc_status status,
+			struct dca_failure *failure);
 
-/* response.c */
+/* requester_ack.c */
 enum dca_drop dca_requester_receive(struct dca_qp *qp, const struct dca_packet *pkt);
 void dca_requester_take_rnr_nak(struct dca_qp *qp, u8 code);
 void dca_requester_check_timers(struct dca_qp *qp);
 void dca_requester_arm_timers(struct dca_qp *qp);
 
-#endif /* DCA_REQUESTER_H */
+#endif /* DCA_TRANSPORT_REQUESTER_H */

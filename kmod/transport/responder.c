@@ -2,27 +2,28 @@
 #include <rdma/ib_mad.h>
 #include <rdma/ib_pack.h>
 
-#include "diag/snapshot.h"
-#include "diag/trace.h"
+#include "base/intercept.h"
+#include "base/observe.h"
 #include "transport/engine.h"
-#include "transport/psn.h"
+#include "transport/trace.h"
+#include "wire/psn.h"
 
 /* In ERR we look for new receives after 1, 2, 4... jiffies, up to 1 << this. */
 #define SLOWEST_FLUSH_POLL 5
 
 /* Every packet but a message's last is full, and only a whole message may be empty. */
 static int check_size(const struct dca_qp *qp, const struct dca_packet *pkt,
-		      struct dca_fault *fault)
+		      struct dca_failure *failure)
 {
 	const struct dca_header *hdr = &pkt->hdr;
 	const u32 mtu = qp->attr.mtu;
 
 	if (pkt->span > 1 && pkt->mtu != mtu)
-		return dca_blame_amount(fault, DCA_CAUSE_MTU_MISMATCH, pkt->mtu, mtu);
+		return dca_blame_amount(failure, DCA_CAUSE_MTU_MISMATCH, pkt->mtu, mtu);
 	if (hdr->flags & DCA_LAST ? hdr->length > pkt->span * mtu : hdr->length != pkt->span * mtu)
-		return dca_blame_amount(fault, DCA_CAUSE_MTU_MISMATCH, hdr->length, mtu);
+		return dca_blame_amount(failure, DCA_CAUSE_MTU_MISMATCH, hdr->length, mtu);
 	if (!hdr->length && !(hdr->flags & DCA_FIRST))
-		return dca_blame(fault, DCA_CAUSE_BAD_LENGTH);
+		return dca_blame(failure, DCA_CAUSE_BAD_LENGTH);
 	return 0;
 }
 
@@ -31,9 +32,9 @@ static bool follows(const struct dca_responder *resp, const struct dca_header *h
 	return resp->message == (hdr->flags & DCA_FIRST ? DCA_KIND_NONE : hdr->kind);
 }
 
-/* Checks and carries out the packet that a connection expects, and if it is done moves on. */
+/* Checks and executes the packet with the expected PSN, and on success advances that PSN. */
 static enum dca_verdict take_in_order(struct dca_qp *qp, const struct dca_packet *pkt,
-				      u64 *original, struct dca_fault *fault)
+				      u64 *original, struct dca_failure *failure)
 {
 	const struct dca_header *hdr = &pkt->hdr;
 	struct dca_responder *resp = &qp->resp;
@@ -41,13 +42,13 @@ static enum dca_verdict take_in_order(struct dca_qp *qp, const struct dca_packet
 	u32 span = pkt->span;
 
 	if (!hdr->kind || !follows(resp, hdr)) {
-		dca_blame(fault, hdr->kind ? DCA_CAUSE_BAD_SEQUENCE : DCA_CAUSE_BAD_OPCODE);
+		dca_blame(failure, hdr->kind ? DCA_CAUSE_BAD_SEQUENCE : DCA_CAUSE_BAD_OPCODE);
 		return DCA_INVALID;
 	}
-	if (check_size(qp, pkt, fault))
+	if (check_size(qp, pkt, failure))
 		return DCA_INVALID;
 
-	verdict = dca_execute(qp, pkt, original, fault);
+	verdict = dca_execute(qp, pkt, original, failure);
 	if (verdict)
 		return verdict;
 
@@ -60,26 +61,27 @@ static enum dca_verdict take_in_order(struct dca_qp *qp, const struct dca_packet
 	return DCA_DONE;
 }
 
-static void sign_fault(struct dca_qp *qp, struct dca_fault *fault, u8 opcode)
+static void describe_failure(struct dca_qp *qp, struct dca_failure *failure, u8 opcode)
 {
-	fault->side = DCA_SIDE_RESPONDER;
-	fault->opcode = opcode;
-	if (fault->status)
-		fault->wr_id = qp->resp.receive->wqe.wr_id;
+	failure->side = DCA_SIDE_RESPONDER;
+	failure->opcode = opcode;
+	if (failure->status)
+		failure->wr_id = qp->resp.recv_wqe->raw.wr_id;
 }
 
-/* The program learns of it from the receive that was in use, or else from an event. */
-static void fail(struct dca_qp *qp, enum dca_verdict verdict, struct dca_fault *fault, u8 opcode)
+/* Moves the QP to ERR. The owner gets a CQE if a receive was in use, or else an event. */
+static void fail(struct dca_qp *qp, enum dca_verdict verdict, struct dca_failure *failure,
+		 u8 opcode)
 {
 	/* A lost completion has failed the QP already. */
-	if (fault->cause == DCA_CAUSE_CQ_OVERRUN)
+	if (failure->cause == DCA_CAUSE_CQ_OVERRUN)
 		return;
 
-	sign_fault(qp, fault, opcode);
-	dca_qp_fail(qp, IB_QPS_ERR, fault);
+	describe_failure(qp, failure, opcode);
+	dca_qp_fail(qp, IB_QPS_ERR, failure);
 
-	if (fault->status)
-		dca_receive_complete(qp, &(struct ib_wc){ .status = fault->status }, false);
+	if (failure->status)
+		dca_recv_wqe_complete(qp, &(struct ib_wc){ .status = failure->status }, false);
 	else
 		dca_qp_event(qp, verdict == DCA_DENIED ? IB_EVENT_QP_ACCESS_ERR :
 							 IB_EVENT_QP_REQ_ERR);
@@ -96,11 +98,11 @@ static void send_sequence_nak(struct dca_qp *qp, struct dca_qp *requester)
 static bool continue_reply(struct dca_qp *qp, struct dca_qp *requester)
 {
 	struct dca_reply *reply = &qp->resp.rdb->reply;
-	struct dca_fault fault = {};
+	struct dca_failure failure = {};
 
-	if (dca_reply_continue(qp, requester, &fault)) {
-		fail(qp, DCA_DENIED, &fault, IB_OPCODE_RC_RDMA_READ_REQUEST);
-		dca_reply_nak(qp, requester, reply->psn, DCA_NAK_REMOTE_ACCESS, &fault);
+	if (dca_reply_continue(qp, requester, &failure)) {
+		fail(qp, DCA_DENIED, &failure, IB_OPCODE_RC_RDMA_READ_REQUEST);
+		dca_reply_nak(qp, requester, reply->psn, DCA_NAK_REMOTE_ACCESS, &failure);
 	} else if (!reply->active && qp->resp.owes_nak) {
 		send_sequence_nak(qp, requester);
 	}
@@ -115,11 +117,11 @@ static enum dca_drop take_reliable(struct dca_qp *qp, const struct dca_packet *p
 		[DCA_DENIED] = DCA_NAK_REMOTE_ACCESS,
 		[DCA_BROKEN] = DCA_NAK_REMOTE_OPERATION,
 	};
-	struct dca_fault fault = {};
+	struct dca_failure failure = {};
 	enum dca_verdict verdict;
 	u64 original = 0;
 
-	verdict = take_in_order(qp, pkt, &original, &fault);
+	verdict = take_in_order(qp, pkt, &original, &failure);
 	if (likely(verdict == DCA_DONE)) {
 		dca_reply_new(qp, pkt, original);
 		return DCA_DROP_NONE;
@@ -128,9 +130,9 @@ static enum dca_drop take_reliable(struct dca_qp *qp, const struct dca_packet *p
 		return DCA_DROP_NO_MEMORY;
 
 	if (verdict != DCA_NOT_READY)
-		fail(qp, verdict, &fault, pkt->hdr.opcode);
+		fail(qp, verdict, &failure, pkt->hdr.opcode);
 	qp->resp.nak_sent = true;
-	dca_reply_nak(qp, pkt->requester, pkt->hdr.psn, naks[verdict], &fault);
+	dca_reply_nak(qp, pkt->requester, pkt->hdr.psn, naks[verdict], &failure);
 	return DCA_DROP_NONE;
 }
 
@@ -168,9 +170,9 @@ static enum dca_drop receive_reliable(struct dca_qp *qp, const struct dca_packet
 	return drop;
 }
 
-/* With no way to answer, a bad request is dropped. Only a bad receive of ours is an error. */
-static enum dca_drop judge_unreliable(struct dca_qp *qp, const struct dca_packet *pkt,
-				      enum dca_verdict verdict, struct dca_fault *fault)
+/* UC and UD send no NAK, so a bad request is dropped. Only a bad receive WQE is an error. */
+static enum dca_drop finish_unreliable(struct dca_qp *qp, const struct dca_packet *pkt,
+				       enum dca_verdict verdict, struct dca_failure *failure)
 {
 	static const enum dca_drop drops[] = {
 		[DCA_NOT_READY] = DCA_DROP_NO_RECEIVE,
@@ -180,26 +182,26 @@ static enum dca_drop judge_unreliable(struct dca_qp *qp, const struct dca_packet
 		[DCA_BROKEN] = DCA_DROP_NONE,
 	};
 
-	if (!fault->status)
+	if (!failure->status)
 		return drops[verdict];
 
 	/* Anybody can send a datagram that is too long, and must not stop the QP by it. */
-	if (dca_qp_is_datagram(qp) && fault->cause == DCA_CAUSE_RECEIVE_TOO_SMALL) {
-		sign_fault(qp, fault, pkt->hdr.opcode);
-		dca_snapshot_failure(qp, fault);
-		dca_receive_complete(qp, &(struct ib_wc){ .status = fault->status }, false);
+	if (dca_qp_is_datagram(qp) && failure->cause == DCA_CAUSE_RECEIVE_TOO_SMALL) {
+		describe_failure(qp, failure, pkt->hdr.opcode);
+		dca_observe_recv_error(qp, failure);
+		dca_recv_wqe_complete(qp, &(struct ib_wc){ .status = failure->status }, false);
 	} else {
-		fail(qp, verdict, fault, pkt->hdr.opcode);
+		fail(qp, verdict, failure, pkt->hdr.opcode);
 	}
 	return DCA_DROP_NONE;
 }
 
-/* A message with a gap is abandoned, and its receive waits for the next. */
+/* UC drops a message that has lost a packet, and keeps its receive WQE for the next. */
 static enum dca_drop receive_unreliable(struct dca_qp *qp, const struct dca_packet *pkt)
 {
 	const struct dca_header *hdr = &pkt->hdr;
 	struct dca_responder *resp = &qp->resp;
-	struct dca_fault fault = {};
+	struct dca_failure failure = {};
 	enum dca_verdict verdict;
 
 	if (hdr->psn != resp->psn)
@@ -209,27 +211,27 @@ static enum dca_drop receive_unreliable(struct dca_qp *qp, const struct dca_pack
 	if (!follows(resp, hdr))
 		return DCA_DROP_SEQUENCE;
 
-	verdict = take_in_order(qp, pkt, NULL, &fault);
+	verdict = take_in_order(qp, pkt, NULL, &failure);
 	if (verdict)
 		resp->message = DCA_KIND_NONE;
-	return judge_unreliable(qp, pkt, verdict, &fault);
+	return finish_unreliable(qp, pkt, verdict, &failure);
 }
 
 static enum dca_drop receive_datagram(struct dca_qp *qp, const struct dca_packet *pkt)
 {
-	struct dca_fault fault = {};
+	struct dca_failure failure = {};
 
 	/* The MAD layer never reposts a receive that has failed. */
 	if (qp->ibqp.qp_type == IB_QPT_GSI && pkt->hdr.length != IB_MGMT_MAD_SIZE)
 		return DCA_DROP_MALFORMED;
-	return judge_unreliable(qp, pkt, dca_execute(qp, pkt, NULL, &fault), &fault);
+	return finish_unreliable(qp, pkt, dca_execute(qp, pkt, NULL, &failure), &failure);
 }
 
 enum dca_drop dca_responder_receive(struct dca_qp *qp, const struct dca_packet *pkt)
 {
 	lockdep_assert_held(&qp->resp.lock);
 
-	if (dca_injecting() && dca_inject_intercepts(qp, pkt))
+	if (dca_intercepting() && dca_intercept_request(qp, pkt))
 		return DCA_DROP_INJECTED;
 	if (dca_qp_is_datagram(qp))
 		return receive_datagram(qp, pkt);
@@ -250,6 +252,8 @@ bool dca_responder_pull(struct dca_device *dev, struct dca_qp *requester)
 {
 	struct dca_qp *qp = dca_table_get(dev, DCA_TABLE_QP, requester->attr.dest_qpn);
 	bool ours;
+
+	lockdep_assert_held(&requester->req.lock);
 
 	if (!qp)
 		return false;
@@ -305,8 +309,8 @@ static bool flush(struct dca_qp *qp)
 	const bool first = !resp->flushed;
 
 	resp->flushed = true;
-	if (resp->receive)
-		dca_receive_complete(qp, &(struct ib_wc){ .status = IB_WC_WR_FLUSH_ERR }, false);
+	if (resp->recv_wqe)
+		dca_recv_wqe_complete(qp, &(struct ib_wc){ .status = IB_WC_WR_FLUSH_ERR }, false);
 	if (qp->rq)
 		return flush_ring(qp, first);
 
@@ -315,7 +319,7 @@ static bool flush(struct dca_qp *qp)
 	return false;
 }
 
-/* Does a turn's worth of what no packet brings about. Returns whether more is due. */
+/* Flushes, or continues a READ response, for one turn. Returns whether more is due. */
 bool dca_responder_run(struct dca_qp *qp)
 {
 	lockdep_assert_held(&qp->resp.lock);
@@ -331,7 +335,9 @@ void dca_responder_clear(struct dca_qp *qp)
 {
 	struct dca_responder *resp = &qp->resp;
 
-	kfree(resp->receive);
+	lockdep_assert_held(&qp->resp.lock);
+
+	kfree(resp->recv_wqe);
 	kfree(resp->rdb);
 	memset(&resp->connection, 0, sizeof(resp->connection));
 }

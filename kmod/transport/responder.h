@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The half of a QP that takes the peer's requests. responder.c keeps them in
- * sequence and judges the outcome, execute.c carries them out, and reply.c
- * answers them. Every function here but dca_responder_pull() needs its lock.
+ * The half of a QP that takes the peer's requests. responder.c checks their sequence
+ * and handles errors, responder_ops.c executes them, and responder_reply.c answers
+ * them. Every function here but dca_responder_pull() needs its lock.
  */
-#ifndef DCA_RESPONDER_H
-#define DCA_RESPONDER_H
+#ifndef DCA_TRANSPORT_RESPONDER_H
+#define DCA_TRANSPORT_RESPONDER_H
 
 #include "transport/packet.h"
 
-/* Our copy of a receive that a message has begun to use. @sgl points into what follows. */
-struct dca_receive {
+/* The kernel's copy of a receive WQE that is in use. Its SGEs and MR references follow. */
+struct dca_recv_wqe {
 	struct dca_sgl sgl;
 	u64 length;
-	struct rxe_recv_wqe wqe;
+	struct rxe_recv_wqe raw;
 };
 
 /* A read or atomic, kept so that a duplicate gets the same answer and is not run again. */
@@ -33,7 +33,7 @@ struct dca_replay {
  * @offset: how much of it has been sent
  * @psn: of the next packet
  * @active: there is one
- * @local: the requester is one of ours, and comes to fetch the rest
+ * @local: the requester is local, and asks for the rest with dca_responder_pull()
  */
 struct dca_reply {
 	struct rxe_sge range;
@@ -52,11 +52,11 @@ struct dca_rdb {
 };
 
 /**
- * struct dca_responder - see above
+ * struct dca_responder - a QP's responder state
  * @lock: guards the rest; BH-safe, and taken after any QP's requester lock
- * @connection: what RESET forgets, from @receive to @flush_polls
- * @receive: the receive in use, or NULL
- * @rdb: see struct dca_rdb, or NULL
+ * @connection: what RESET forgets, from @recv_wqe to @flush_polls
+ * @recv_wqe: the receive in use, or NULL
+ * @rdb: its READ and atomic resources, or NULL
  * @target: the memory of the RDMA WRITE in progress
  * @psn: the next that we expect
  * @msn: messages completed
@@ -71,10 +71,10 @@ struct dca_rdb {
  * @total: receives ever consumed
  */
 struct dca_responder {
-	spinlock_t lock; /* see above */
+	spinlock_t lock; /* guards the rest */
 
 	struct_group(connection,
-		struct dca_receive *receive;
+		struct dca_recv_wqe *recv_wqe;
 		struct dca_rdb *rdb;
 		struct rxe_sge target;
 		u32 psn;
@@ -92,7 +92,10 @@ struct dca_responder {
 	u64 total;
 };
 
-/* How a request went. The last three fill in a fault; its status is for the receive, if any. */
+/*
+ * The result of a request. The last three fill in a failure, whose status is that of
+ * the receive WQE in use, or 0 if none is affected.
+ */
 enum dca_verdict {
 	DCA_DONE,
 	DCA_NOT_READY,
@@ -108,22 +111,22 @@ bool dca_responder_run(struct dca_qp *qp);
 bool dca_responder_pull(struct dca_device *dev, struct dca_qp *requester);
 void dca_responder_clear(struct dca_qp *qp);
 
-/* execute.c */
+/* responder_ops.c */
 enum dca_verdict dca_execute(struct dca_qp *qp, const struct dca_packet *pkt, u64 *original,
-			     struct dca_fault *fault);
-int dca_receive_complete(struct dca_qp *qp, struct ib_wc *wc, bool solicited);
+			     struct dca_failure *failure);
+int dca_recv_wqe_complete(struct dca_qp *qp, struct ib_wc *wc, bool solicited);
 
-/* reply.c */
+/* responder_reply.c */
 int dca_rdb_prepare(struct dca_qp *qp);
 void dca_reply_nak(struct dca_qp *qp, struct dca_qp *requester, u32 psn, enum dca_nak nak,
-		   const struct dca_fault *fault);
+		   const struct dca_failure *failure);
 void dca_reply_new(struct dca_qp *qp, const struct dca_packet *pkt, u64 original);
 bool dca_reply_again(struct dca_qp *qp, const struct dca_packet *pkt);
-int dca_reply_continue(struct dca_qp *qp, struct dca_qp *requester, struct dca_fault *fault);
+int dca_reply_continue(struct dca_qp *qp, struct dca_qp *requester, struct dca_failure *failure);
 
 static inline bool dca_reply_is_active(const struct dca_responder *resp)
 {
 	return resp->rdb && resp->rdb->reply.active;
 }
 
-#endif /* DCA_RESPONDER_H */
+#endif /* DCA_TRANSPORT_RESPONDER_H */

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <rdma/rdma_user_rxe.h>
 
-#include "gid.h"
-#include "inject/history.h"
-#include "inject/inject.h"
+#include "base/intercept.h"
+#include "base/observe.h"
+#include "core/gid.h"
 #include "verbs/ah.h"
 #include "verbs/context.h"
 
-/* Apart from its handle, because that may be destroyed where we cannot wait for readers. */
+/* Allocated apart from the AH and freed through RCU, since destroying an AH may not sleep. */
 struct dca_address {
 	struct dca_av av;
 	const struct ib_pd *ibpd;
@@ -85,7 +85,7 @@ static int dca_destroy_ah(struct ib_ah *ibah, u32 flags)
 {
 	struct dca_ah *ah = to_dca_ah(ibah);
 
-	dca_note_destroy_uobject(ibah->uobject, DCA_OBJECT_AH);
+	dca_observe_destroy_uobject(ibah->uobject, DCA_OBJECT_AH);
 	dca_table_remove(to_dca_dev(ibah->device), DCA_TABLE_AH, ah->handle);
 	kfree_rcu(ah->address, rcu);
 	return 0;
@@ -104,7 +104,7 @@ static int dca_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	if (err)
 		return err;
 
-	if (dca_inject_refuses(to_dca_pd(ibah->pd)->pool, DCA_OBJECT_AH))
+	if (dca_intercept_create(to_dca_pd(ibah->pd)->pool, DCA_OBJECT_AH))
 		return -ENOMEM;
 
 	ah->address = kmemdup(&address, sizeof(address), gfp);

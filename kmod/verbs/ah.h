@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Address vectors, and the address handles that UD requests name them by. */
-#ifndef DCA_AH_H
-#define DCA_AH_H
+#ifndef DCA_VERBS_AH_H
+#define DCA_VERBS_AH_H
 
-#include "device.h"
+#include "core/device.h"
 
 /* IPv4 addresses are in their IPv4-mapped form. @ifindex is the source GID's netdev. */
 struct dca_av {
@@ -17,7 +17,7 @@ struct dca_av {
 	u8 sl;
 };
 
-/* Leads a UD receive in place of the GRH's 40 bytes. */
+/* The room for the GRH, or an IPv4 header, at the start of a UD receive buffer. */
 #define DCA_GRH_LEN sizeof(union rdma_network_hdr)
 
 extern const struct ib_device_ops dca_ah_ops;
@@ -28,4 +28,4 @@ void dca_av_to_attr(const struct dca_av *av, struct rdma_ah_attr *attr);
 u32 dca_ah_num(struct ib_ah *ibah);
 int dca_ah_lookup(struct ib_pd *ibpd, u32 num, struct dca_av *av);
 
-#endif /* DCA_AH_H */
+#endif /* DCA_VERBS_AH_H */

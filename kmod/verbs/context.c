@@ -1,29 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "diag/debugfs.h"
-#include "inject/history.h"
-#include "inject/inject.h"
+#include "base/intercept.h"
+#include "base/observe.h"
 #include "verbs/context.h"
-
-static struct dca_context *to_dca_context(struct ib_ucontext *ibcontext)
-{
-	return container_of(ibcontext, struct dca_context, ibcontext);
-}
-
-static struct dca_context *caller_context(struct ib_udata *udata)
-{
-	return rdma_udata_to_drv_context(udata, struct dca_context, ibcontext);
-}
 
 /* The pool of whoever is calling a verb: with no @udata, the kernel. */
 struct dca_pool *dca_caller_pool(struct dca_device *dev, struct ib_udata *udata)
 {
-	return udata ? caller_context(udata)->pool : dev->kernel_pool;
+	return udata ? dca_caller_context(udata)->pool : dev->kernel_pool;
 }
 
-/* Lets the caller's context map @region. */
-struct mminfo dca_offer(struct dca_region *region, struct ib_udata *udata)
+/* Lets the caller's context map @mapping. */
+struct mminfo dca_offer(struct dca_mapping *mapping, struct ib_udata *udata)
 {
-	return dca_region_offer(region, caller_context(udata));
+	return dca_mapping_offer(mapping, dca_caller_context(udata));
 }
 
 /* Sends the provider our part of a verb's reply, all of which it needs. */
@@ -36,29 +25,25 @@ int dca_respond(struct ib_udata *udata, const void *response, size_t size)
 
 static int dca_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 {
-	struct dca_device *dev = to_dca_dev(ibcontext->device);
-	struct dca_pool *pool = dca_pool_open(dev->account, current);
+	struct dca_context *context = to_dca_context(ibcontext);
 	int err;
 
-	if (IS_ERR(pool))
-		return PTR_ERR(pool);
+	context->pool = dca_pool_open(to_dca_dev(ibcontext->device)->account, current);
+	if (IS_ERR(context->pool))
+		return PTR_ERR(context->pool);
 
-	err = dca_debugfs_enter(dev, pool);
-	if (err) {
-		dca_pool_put(pool);
-		return err;
-	}
-	to_dca_context(ibcontext)->pool = pool;
-	return 0;
+	err = dca_observe_context_open(context);
+	if (err)
+		dca_pool_put(context->pool);
+	return err;
 }
 
 static void dca_dealloc_ucontext(struct ib_ucontext *ibcontext)
 {
-	struct dca_pool *pool = to_dca_context(ibcontext)->pool;
+	struct dca_context *context = to_dca_context(ibcontext);
 
-	dca_history_note_leaks(to_dca_context(ibcontext));
-	dca_debugfs_leave(to_dca_dev(ibcontext->device), pool);
-	dca_pool_put(pool);
+	dca_observe_context_close(context);
+	dca_pool_put(context->pool);
 }
 
 /*
@@ -83,7 +68,7 @@ static int dca_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	struct dca_pd *pd = to_dca_pd(ibpd);
 
 	pd->pool = dca_caller_pool(dev, udata);
-	if (dca_inject_refuses(pd->pool, DCA_OBJECT_PD))
+	if (dca_intercept_create(pd->pool, DCA_OBJECT_PD))
 		return -ENOMEM;
 
 	pd->handle = dca_table_add(dev, DCA_TABLE_PD, pd, 0, GFP_KERNEL);
@@ -96,7 +81,7 @@ static int dca_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 
 static int dca_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	dca_note_destroy(udata, DCA_OBJECT_PD);
+	dca_observe_destroy(udata, DCA_OBJECT_PD);
 	dca_table_remove(to_dca_dev(ibpd->device), DCA_TABLE_PD, to_dca_pd(ibpd)->handle);
 	return 0;
 }

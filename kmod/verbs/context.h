@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* User contexts and protection domains: who an object belongs to. */
-#ifndef DCA_CONTEXT_H
-#define DCA_CONTEXT_H
+#ifndef DCA_VERBS_CONTEXT_H
+#define DCA_VERBS_CONTEXT_H
 
 #include <rdma/uverbs_ioctl.h>
 
-#include "device.h"
-#include "inject/kinds.h"
+#include "base/objects.h"
+#include "core/device.h"
 #include "pool/mapping.h"
 #include "pool/pool.h"
 
-/* @abandoned counts what ib_uverbs destroys as it closes, or is @disassociated. */
+/*
+ * @abandoned counts the objects that ib_uverbs destroyed in the program's stead: at
+ * close, or because the device was removed, in which case @disassociated is set.
+ */
 struct dca_context {
 	struct ib_ucontext ibcontext;
 	struct dca_pool *pool;
@@ -27,13 +30,23 @@ struct dca_pd {
 
 extern const struct ib_device_ops dca_context_ops;
 
+static inline struct dca_context *to_dca_context(struct ib_ucontext *ibcontext)
+{
+	return container_of(ibcontext, struct dca_context, ibcontext);
+}
+
+static inline struct dca_context *dca_caller_context(struct ib_udata *udata)
+{
+	return rdma_udata_to_drv_context(udata, struct dca_context, ibcontext);
+}
+
 static inline struct dca_pd *to_dca_pd(struct ib_pd *ibpd)
 {
 	return container_of(ibpd, struct dca_pd, ibpd);
 }
 
 struct dca_pool *dca_caller_pool(struct dca_device *dev, struct ib_udata *udata);
-struct mminfo dca_offer(struct dca_region *region, struct ib_udata *udata);
+struct mminfo dca_offer(struct dca_mapping *mapping, struct ib_udata *udata);
 int dca_respond(struct ib_udata *udata, const void *response, size_t size);
 
-#endif /* DCA_CONTEXT_H */
+#endif /* DCA_VERBS_CONTEXT_H */

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "diag/journal.h"
-#include "diag/snapshot.h"
-#include "diag/trace.h"
-#include "inject/history.h"
-#include "inject/inject.h"
+#include "base/intercept.h"
+#include "base/observe.h"
 #include "verbs/cq.h"
+#include "verbs/trace.h"
 
-/* The provider hands flags on as they are, and libibverbs has this one in another place. */
+/* The provider passes flags on unchanged, and libibverbs has this one in another bit. */
 #define IBV_WC_WITH_INV BIT(3)
 
 #define SL_IPV6 1
@@ -32,6 +30,8 @@ static u32 pending(const struct dca_cq *cq)
 
 static void set_producer(struct dca_cq *cq, u32 index)
 {
+	lockdep_assert_held(&cq->lock);
+
 	cq->producer = index & cq->ring->mask;
 	/* Pairs with the provider's acquire of the index, before it reads the entry. */
 	smp_store_release(&cq->ring->shared->producer_index, cq->producer);
@@ -63,6 +63,8 @@ static void write_entry(struct dca_cq *cq, const struct ib_wc *wc)
 {
 	void *slot = dca_resident_slot(cq->ring, cq->producer);
 
+	lockdep_assert_held(&cq->lock);
+
 	if (dca_pool_is_kernel(cq->pool)) {
 		*(struct ib_wc *)slot = *wc;
 		return;
@@ -92,8 +94,8 @@ static void report_overrun(struct dca_cq *cq)
 		.event = IB_EVENT_CQ_ERR,
 	};
 
-	dca_snapshot_overrun(cq);
-	dca_note_event(&event, cq->pool, cq->num);
+	dca_observe_cq_overrun(cq);
+	dca_observe_event(&event, cq->pool, cq->num);
 	if (cq->ibcq.event_handler)
 		cq->ibcq.event_handler(&event, cq->ibcq.cq_context);
 }
@@ -118,6 +120,8 @@ int dca_cq_lose(struct dca_cq *cq)
 static void stamp(struct dca_cq *cq)
 {
 	const u32 now_at = consumer(cq);
+
+	lockdep_assert_held(&cq->lock);
 
 	cq->last_post = jiffies;
 	if (now_at != cq->seen_consumer || now_at == cq->producer) {
@@ -157,7 +161,7 @@ int dca_cq_post(struct dca_cq *cq, const struct ib_wc *wc, bool solicited)
 	return full ? -ENOSPC : 0;
 }
 
-/* A kernel user's entries point at their QP, and must go with it. */
+/* Removes the CQEs of a QP that is being destroyed: a kernel user's point to it. */
 void dca_cq_forget_qp(struct dca_cq *cq, const struct ib_qp *ibqp)
 {
 	u32 from, to, left;
@@ -227,10 +231,10 @@ static struct dca_resident *ring_create(struct dca_cq *cq, unsigned int depth,
 	if (!udata)
 		return ring;
 
-	response.mi = dca_offer(&ring->region, udata);
+	response.mi = dca_offer(&ring->mapping, udata);
 	err = dca_respond(udata, &response, sizeof(response));
 	if (err) {
-		dca_region_close(&ring->region);
+		dca_mapping_close(&ring->mapping);
 		return ERR_PTR(err);
 	}
 	return ring;
@@ -248,7 +252,7 @@ static int dca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 
 	spin_lock_init(&cq->lock);
 	cq->pool = dca_caller_pool(dev, udata);
-	if (dca_inject_refuses(cq->pool, DCA_OBJECT_CQ))
+	if (dca_intercept_create(cq->pool, DCA_OBJECT_CQ))
 		return -ENOMEM;
 
 	cq->handle = dca_table_add(dev, DCA_TABLE_CQ, cq, 0, GFP_KERNEL);
@@ -289,7 +293,7 @@ static int dca_resize_cq(struct ib_cq *ibcq, dca_cq_depth_t depth, struct ib_uda
 	}
 	spin_unlock_irq(&cq->lock);
 
-	dca_region_close(&ring->region);
+	dca_mapping_close(&ring->mapping);
 	return count <= depth ? 0 : -EINVAL;
 }
 
@@ -297,10 +301,10 @@ static int dca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct dca_cq *cq = to_dca_cq(ibcq);
 
-	dca_note_destroy(udata, DCA_OBJECT_CQ);
+	dca_observe_destroy(udata, DCA_OBJECT_CQ);
 	dca_table_remove(to_dca_dev(ibcq->device), DCA_TABLE_CQ, cq->handle);
-	dca_snapshot_last_cq(cq);
-	dca_region_close(&cq->ring->region);
+	dca_observe_last_cq(cq);
+	dca_mapping_close(&cq->ring->mapping);
 	return 0;
 }
 

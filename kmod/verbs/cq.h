@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef DCA_CQ_H
-#define DCA_CQ_H
+#ifndef DCA_VERBS_CQ_H
+#define DCA_VERBS_CQ_H
 
 #include "pool/resident.h"
 #include "verbs/context.h"
@@ -8,12 +8,12 @@
 /**
  * struct dca_cq - a completion queue
  * @ibcq: ib_core's part
- * @handle: holds it
+ * @handle: its entry in the device's table
  * @num: its number
- * @pool: whose it is
+ * @pool: its owner's pool
  * @lock: guards the rest, and the kernel's side of the ring
  * @ring: entries of struct ib_uverbs_wc, or for kernel users of struct ib_wc
- * @producer: the truth; the ring's header only shows it
+ * @producer: the producer index; the shared header has only a copy
  * @armed: IB_CQ_SOLICITED, IB_CQ_NEXT_COMP, both or neither
  * @overrun: it has lost a completion
  * @completions: how many it has taken
@@ -49,4 +49,4 @@ int dca_cq_lose(struct dca_cq *cq);
 void dca_cq_forget_qp(struct dca_cq *cq, const struct ib_qp *ibqp);
 u32 dca_cq_pending(struct dca_cq *cq);
 
-#endif /* DCA_CQ_H */
+#endif /* DCA_VERBS_CQ_H */

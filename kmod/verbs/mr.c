@@ -5,11 +5,10 @@
  */
 #include <rdma/ib_umem.h>
 
-#include "diag/trace.h"
-#include "inject/history.h"
-#include "inject/inject.h"
-#include "verbs/key.h"
-#include "verbs/qp.h"
+#include "base/intercept.h"
+#include "base/observe.h"
+#include "verbs/mkey.h"
+#include "verbs/trace.h"
 
 /* No on-demand paging, and no memory that we could flush to persistence. */
 #define MR_ACCESS                                                                        \
@@ -22,7 +21,7 @@ static struct dca_mr *to_dca_mr(struct ib_mr *ibmr)
 	return container_of(ibmr, struct dca_mr, ibmr);
 }
 
-static struct dca_mr *mr_create(struct ib_pd *ibpd, enum dca_key_kind kind, size_t max_pages)
+static struct dca_mr *mr_create(struct ib_pd *ibpd, enum dca_mkey_kind kind, size_t max_pages)
 {
 	struct dca_pool *pool = to_dca_pd(ibpd)->pool;
 	const gfp_t gfp = GFP_KERNEL | __GFP_NOWARN | pool->gfp;
@@ -30,7 +29,7 @@ static struct dca_mr *mr_create(struct ib_pd *ibpd, enum dca_key_kind kind, size
 	struct dca_mr *mr;
 	int err;
 
-	if (dca_inject_refuses(pool, DCA_OBJECT_MR))
+	if (dca_intercept_create(pool, DCA_OBJECT_MR))
 		return ERR_PTR(-ENOMEM);
 	/* More would make kvcalloc() warn. */
 	if (list_size > INT_MAX)
@@ -50,7 +49,7 @@ static struct dca_mr *mr_create(struct ib_pd *ibpd, enum dca_key_kind kind, size
 		goto err_free;
 	}
 
-	err = dca_key_add(&mr->key, ibpd, kind);
+	err = dca_mkey_add(&mr->key, ibpd, kind);
 	if (err)
 		goto err_free;
 	mr->ibmr.lkey = mr->key.grant.value;
@@ -74,12 +73,12 @@ static void mr_grant(struct dca_mr *mr, u64 iova, u64 length, u64 start, u32 acc
 	grant->length = length;
 	grant->start = start;
 	grant->access = access;
-	trace_dca_mr(&mr->key, DCA_KEY_REGISTER);
+	trace_dca_mr(&mr->key, DCA_MKEY_REGISTER);
 }
 
 static struct ib_mr *dca_get_dma_mr(struct ib_pd *ibpd, int access)
 {
-	struct dca_mr *mr = mr_create(ibpd, DCA_KEY_DMA, 0);
+	struct dca_mr *mr = mr_create(ibpd, DCA_MKEY_DMA, 0);
 
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
@@ -89,7 +88,7 @@ static struct ib_mr *dca_get_dma_mr(struct ib_pd *ibpd, int access)
 	return &mr->ibmr;
 }
 
-/* Pages of the process, whatever the alignment of the addresses that it chose for them. */
+/* The pages that @umem covers. ib_umem_num_pages() would go by the iova's alignment. */
 static size_t umem_pages(struct ib_umem *umem)
 {
 	return DIV_ROUND_UP(ib_umem_offset(umem) + umem->length, PAGE_SIZE);
@@ -109,7 +108,7 @@ static struct ib_umem *umem_pin(struct dca_pd *pd, u64 start, u64 length, int ac
 		return ERR_PTR(-ENOMEM);
 	}
 	atomic_long_add(umem_pages(umem) * PAGE_SIZE, &pd->pool->pinned_bytes);
-	dca_history_note_memory(pd->pool);
+	dca_observe_pool_memory(pd->pool);
 	return umem;
 }
 
@@ -136,7 +135,7 @@ static struct ib_mr *dca_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, 
 	if (IS_ERR(umem))
 		return ERR_CAST(umem);
 
-	mr = mr_create(ibpd, DCA_KEY_USER, umem_pages(umem));
+	mr = mr_create(ibpd, DCA_MKEY_USER, umem_pages(umem));
 	if (IS_ERR(mr)) {
 		umem_unpin(to_dca_pd(ibpd), umem);
 		return ERR_CAST(mr);
@@ -161,7 +160,7 @@ static struct ib_mr *dca_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 
 	if (max_pages > DCA_MAX_FAST_REG_PAGES)
 		return ERR_PTR(-EINVAL);
 
-	mr = mr_create(ibpd, DCA_KEY_FAST_REG, max_pages);
+	mr = mr_create(ibpd, DCA_MKEY_FAST_REG, max_pages);
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
 
@@ -187,18 +186,20 @@ static int dca_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents,
 	return ib_sg_to_pages(ibmr, sg, nents, sg_offset, set_page);
 }
 
-static int fast_register(struct dca_key *key, u32 value, u32 access, struct dca_fault *fault)
+static int fast_register(struct dca_mkey *key, u32 value, u32 access, struct dca_failure *failure)
 {
 	struct dca_mr *mr;
 
-	if (key->kind != DCA_KEY_FAST_REG)
-		return dca_blame(fault, DCA_CAUSE_KEY_WRONG_KIND);
+	lockdep_assert_held(&key->lock);
+
+	if (key->kind != DCA_MKEY_FAST_REG)
+		return dca_blame(failure, DCA_CAUSE_KEY_WRONG_KIND);
 	if (key->grant.mr)
-		return dca_blame(fault, DCA_CAUSE_KEY_IN_USE);
+		return dca_blame(failure, DCA_CAUSE_KEY_IN_USE);
 
 	mr = container_of(key, struct dca_mr, key);
 	if (!mr->npages)
-		return dca_blame(fault, DCA_CAUSE_BAD_LENGTH);
+		return dca_blame(failure, DCA_CAUSE_BAD_LENGTH);
 
 	mr->page_shift = ilog2(mr->ibmr.page_size);
 	key->grant.value = value;
@@ -208,21 +209,21 @@ static int fast_register(struct dca_key *key, u32 value, u32 access, struct dca_
 }
 
 /* Carries out IB_WR_REG_MR, on the pages that ib_map_mr_sg() listed. Bottom halves are off. */
-int dca_mr_fast_register(struct dca_qp *qp, u32 value, u32 access, struct dca_fault *fault)
+int dca_mr_fast_register(struct ib_qp *qp, u32 value, u32 access, struct dca_failure *failure)
 {
-	struct dca_key *key = dca_key_get(qp->ibqp.pd, value, fault);
+	struct dca_mkey *key = dca_mkey_get(qp->pd, value, failure);
 	int err;
 
 	if (!key)
 		return -EINVAL;
 
 	spin_lock(&key->lock);
-	err = fast_register(key, value, access, fault);
+	err = fast_register(key, value, access, failure);
 	spin_unlock(&key->lock);
-	dca_key_put(key);
+	dca_mkey_put(key);
 
 	if (err)
-		fault->key = value;
+		failure->key = value;
 	return err;
 }
 
@@ -234,8 +235,8 @@ static int dca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	if (atomic_cmpxchg(&mr->windows, 0, -1))
 		return -EBUSY;
 
-	dca_note_destroy(udata, DCA_OBJECT_MR);
-	dca_key_remove(&mr->key);
+	dca_observe_destroy(udata, DCA_OBJECT_MR);
+	dca_mkey_remove(&mr->key);
 	if (mr->umem)
 		umem_unpin(pd, mr->umem);
 	dca_usage_sub(pd->pool->account, DCA_RES_PBLMEM, mr->max_pages * sizeof(void *));

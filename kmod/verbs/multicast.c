@@ -47,6 +47,8 @@ static struct dca_group *group_create(struct dca_device *dev, const struct in6_a
 	struct dca_group *group;
 	int err;
 
+	lockdep_assert_held(&dev->groups_lock);
+
 	err = dca_usage_charge(dev->account, DCA_RES_MCG, 1);
 	if (err)
 		return ERR_PTR(err);
@@ -72,6 +74,8 @@ err_uncharge:
 
 static void group_destroy(struct dca_device *dev, struct dca_group *group)
 {
+	lockdep_assert_held(&dev->groups_lock);
+
 	list_del_rcu(&group->link);
 	sock_release(group->socket);
 	dca_usage_sub(dev->account, DCA_RES_MCG, 1);
@@ -93,6 +97,8 @@ static int join(struct dca_device *dev, const struct in6_addr *gid, u32 qpn)
 	struct dca_group *group = dca_group_find(dev, gid) ?: group_create(dev, gid);
 	u32 *place;
 
+	lockdep_assert_held(&dev->groups_lock);
+
 	if (IS_ERR(group))
 		return PTR_ERR(group);
 
@@ -109,6 +115,8 @@ static int leave(struct dca_device *dev, const struct in6_addr *gid, u32 qpn)
 {
 	struct dca_group *group = dca_group_find(dev, gid);
 	u32 *member = group ? find_member(group, qpn) : NULL;
+
+	lockdep_assert_held(&dev->groups_lock);
 
 	if (!member)
 		return -EINVAL;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef DCA_MULTICAST_H
-#define DCA_MULTICAST_H
+#ifndef DCA_VERBS_MULTICAST_H
+#define DCA_VERBS_MULTICAST_H
 
-#include "device.h"
+#include "core/device.h"
 
 /**
  * struct dca_group - a multicast group that some QP of a device has joined
@@ -28,4 +28,4 @@ extern const struct ib_device_ops dca_multicast_ops;
 
 struct dca_group *dca_group_find(struct dca_device *dev, const struct in6_addr *gid);
 
-#endif /* DCA_MULTICAST_H */
+#endif /* DCA_VERBS_MULTICAST_H */

@@ -1,31 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Memory windows: keys that lend a peer part of a user region. */
-#include "diag/trace.h"
-#include "inject/history.h"
-#include "inject/inject.h"
-#include "verbs/key.h"
-#include "verbs/qp.h"
+#include "base/intercept.h"
+#include "base/observe.h"
+#include "verbs/mkey.h"
+#include "verbs/trace.h"
 
 struct dca_mw {
 	struct ib_mw ibmw;
-	struct dca_key key;
+	struct dca_mkey key;
 };
 
-static struct dca_key *mw_key(struct ib_mw *ibmw)
+static struct dca_mkey *mw_key(struct ib_mw *ibmw)
 {
 	return &container_of(ibmw, struct dca_mw, ibmw)->key;
 }
 
 static int dca_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 {
-	struct dca_key *key = mw_key(ibmw);
+	struct dca_mkey *key = mw_key(ibmw);
 	int err;
 
-	if (dca_inject_refuses(to_dca_pd(ibmw->pd)->pool, DCA_OBJECT_MW))
+	if (dca_intercept_create(to_dca_pd(ibmw->pd)->pool, DCA_OBJECT_MW))
 		return -ENOMEM;
 
-	err = dca_key_add(key, ibmw->pd,
-			  ibmw->type == IB_MW_TYPE_1 ? DCA_KEY_WINDOW_1 : DCA_KEY_WINDOW_2);
+	err = dca_mkey_add(key, ibmw->pd,
+			   ibmw->type == IB_MW_TYPE_1 ? DCA_MKEY_WINDOW_1 : DCA_MKEY_WINDOW_2);
 	if (err)
 		return err;
 
@@ -42,87 +41,87 @@ static void unbind(struct dca_grant *grant)
 
 static int dca_dealloc_mw(struct ib_mw *ibmw)
 {
-	struct dca_key *key = mw_key(ibmw);
+	struct dca_mkey *key = mw_key(ibmw);
 
-	dca_note_destroy_uobject(ibmw->uobject, DCA_OBJECT_MW);
-	dca_key_remove(key);
+	dca_observe_destroy_uobject(ibmw->uobject, DCA_OBJECT_MW);
+	dca_mkey_remove(key);
 	unbind(&key->grant);
 	return 0;
 }
 
-static int borrow_from(struct dca_key *region, const struct rxe_send_wr *wr,
-		       struct dca_grant *grant, struct dca_fault *fault)
+static int borrow_from(struct dca_mkey *region, const struct rxe_send_wr *wr,
+		       struct dca_grant *grant, struct dca_failure *failure)
 {
 	u32 needed = IB_ACCESS_MW_BIND;
 	int err;
 
-	if (region->kind != DCA_KEY_USER)
-		return dca_blame(fault, DCA_CAUSE_KEY_WRONG_KIND);
+	if (region->kind != DCA_MKEY_USER)
+		return dca_blame(failure, DCA_CAUSE_KEY_WRONG_KIND);
 	if (region->grant.value != wr->wr.mw.mr_lkey)
-		return dca_blame(fault, DCA_CAUSE_KEY_UNKNOWN);
+		return dca_blame(failure, DCA_CAUSE_KEY_UNKNOWN);
 
 	/* Only then were the pages pinned for writing. */
 	if (grant->access & (IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC))
 		needed |= IB_ACCESS_LOCAL_WRITE;
-	err = dca_grant_check(&region->grant, wr->wr.mw.addr, grant->length, needed, fault);
+	err = dca_grant_check(&region->grant, wr->wr.mw.addr, grant->length, needed, failure);
 	if (err)
 		return err;
 
 	if (!atomic_inc_unless_negative(&region->grant.mr->windows))
-		return dca_blame(fault, DCA_CAUSE_KEY_DEREGISTERED);
+		return dca_blame(failure, DCA_CAUSE_KEY_DEREGISTERED);
 	grant->mr = region->grant.mr;
 	grant->start = region->grant.start + (wr->wr.mw.addr - region->grant.iova);
 	return 0;
 }
 
 /* Fills in the memory of @grant, and counts it as one of the region's windows. */
-static int borrow(struct dca_qp *qp, const struct rxe_send_wr *wr, struct dca_grant *grant,
-		  struct dca_fault *fault)
+static int borrow(struct ib_qp *qp, const struct rxe_send_wr *wr, struct dca_grant *grant,
+		  struct dca_failure *failure)
 {
-	struct dca_key *region = dca_key_get(qp->ibqp.pd, wr->wr.mw.mr_lkey, fault);
+	struct dca_mkey *region = dca_mkey_get(qp->pd, wr->wr.mw.mr_lkey, failure);
 	int err;
 
 	if (!region)
 		return -EINVAL;
 
-	fault->key = wr->wr.mw.mr_lkey;
-	err = borrow_from(region, wr, grant, fault);
-	dca_key_put(region);
+	failure->key = wr->wr.mw.mr_lkey;
+	err = borrow_from(region, wr, grant, failure);
+	dca_mkey_put(region);
 	return err;
 }
 
-static int bind_window(struct dca_qp *qp, struct dca_key *window, const struct rxe_send_wr *wr,
-		       struct dca_fault *fault)
+static int bind_window(struct ib_qp *qp, struct dca_mkey *window, const struct rxe_send_wr *wr,
+		       struct dca_failure *failure)
 {
-	const bool type_2 = window->kind == DCA_KEY_WINDOW_2;
+	const bool type_2 = window->kind == DCA_MKEY_WINDOW_2;
 	struct dca_grant grant = {
 		.iova = wr->wr.mw.access & IB_ZERO_BASED ? 0 : wr->wr.mw.addr,
 		.length = wr->wr.mw.length,
 		.value = window->handle->num << 8 | (u8)wr->wr.mw.rkey,
 		.access = wr->wr.mw.access,
-		.qpn = type_2 ? qp->ibqp.qp_num : 0,
+		.qpn = type_2 ? qp->qp_num : 0,
 	};
 	int err = 0;
 
-	fault->key = wr->wr.mw.mw_rkey;
-	if (!dca_key_is_window(window) || (!type_2 && grant.access & IB_ZERO_BASED))
-		return dca_blame(fault, DCA_CAUSE_KEY_WRONG_KIND);
+	failure->key = wr->wr.mw.mw_rkey;
+	if (!dca_mkey_is_mw(window) || (!type_2 && grant.access & IB_ZERO_BASED))
+		return dca_blame(failure, DCA_CAUSE_KEY_WRONG_KIND);
 
 	/* A bind of no length is how a type 1 window is invalidated. */
 	if (grant.length)
-		err = borrow(qp, wr, &grant, fault);
+		err = borrow(qp, wr, &grant, failure);
 	else if (type_2)
-		err = dca_blame(fault, DCA_CAUSE_BAD_LENGTH);
+		err = dca_blame(failure, DCA_CAUSE_BAD_LENGTH);
 	if (err)
 		return err;
 
 	spin_lock(&window->lock);
 	if (type_2 && window->grant.mr) {
-		fault->key = window->grant.value;
-		err = dca_blame(fault, DCA_CAUSE_KEY_IN_USE);
+		failure->key = window->grant.value;
+		err = dca_blame(failure, DCA_CAUSE_KEY_IN_USE);
 	} else {
 		swap(window->grant, grant);
-		trace_dca_mr(window, DCA_KEY_BIND);
+		trace_dca_mr(window, DCA_MKEY_BIND);
 	}
 	spin_unlock(&window->lock);
 
@@ -131,16 +130,16 @@ static int bind_window(struct dca_qp *qp, struct dca_key *window, const struct r
 }
 
 /* Carries out IB_WR_BIND_MW. Bottom halves are off. */
-int dca_mw_bind(struct dca_qp *qp, const struct rxe_send_wr *wr, struct dca_fault *fault)
+int dca_mw_bind(struct ib_qp *qp, const struct rxe_send_wr *wr, struct dca_failure *failure)
 {
-	struct dca_key *window = dca_key_get(qp->ibqp.pd, wr->wr.mw.mw_rkey, fault);
+	struct dca_mkey *window = dca_mkey_get(qp->pd, wr->wr.mw.mw_rkey, failure);
 	int err;
 
 	if (!window)
 		return -EINVAL;
 
-	err = bind_window(qp, window, wr, fault);
-	dca_key_put(window);
+	err = bind_window(qp, window, wr, failure);
+	dca_mkey_put(window);
 	return err;
 }
 

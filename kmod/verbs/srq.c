@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "diag/journal.h"
-#include "diag/snapshot.h"
-#include "inject/history.h"
-#include "inject/inject.h"
+#include "base/intercept.h"
+#include "base/observe.h"
 #include "verbs/srq.h"
 
 static struct dca_pool *srq_pool(const struct dca_srq *srq)
@@ -30,7 +28,7 @@ int dca_srq_pop(struct dca_srq *srq, struct rxe_recv_wqe *wqe)
 	spin_unlock_irqrestore(&srq->lock, flags);
 
 	if (low) {
-		dca_note_event(&event, srq_pool(srq), srq->handle->num);
+		dca_observe_event(&event, srq_pool(srq), srq->handle->num);
 		if (srq->ibsrq.event_handler)
 			srq->ibsrq.event_handler(&event, srq->ibsrq.srq_context);
 	}
@@ -52,8 +50,8 @@ static int dca_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
 	struct dca_srq *srq = to_dca_srq(ibsrq);
 
-	dca_note_destroy(udata, DCA_OBJECT_SRQ);
-	dca_snapshot_last_srq(srq);
+	dca_observe_destroy(udata, DCA_OBJECT_SRQ);
+	dca_observe_last_srq(srq);
 	dca_table_remove(to_dca_dev(ibsrq->device), DCA_TABLE_SRQ, srq->handle);
 	dca_ring_close(srq->ring);
 	return 0;
@@ -70,7 +68,7 @@ static int dca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 		return -EOPNOTSUPP;
 	if (!depth_is_valid(init->attr.max_wr) || init->attr.max_sge > DCA_MAX_SGE)
 		return -EINVAL;
-	if (dca_inject_refuses(to_dca_pd(ibsrq->pd)->pool, DCA_OBJECT_SRQ))
+	if (dca_intercept_create(to_dca_pd(ibsrq->pd)->pool, DCA_OBJECT_SRQ))
 		return -ENOMEM;
 
 	spin_lock_init(&srq->lock);
@@ -84,7 +82,7 @@ static int dca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 		goto err_destroy;
 
 	if (udata) {
-		response.mi = dca_offer(&srq->ring->region, udata);
+		response.mi = dca_offer(&srq->ring->mapping, udata);
 		response.srq_num = srq->handle->num;
 		err = dca_respond(udata, &response, sizeof(response));
 		if (err)
@@ -112,7 +110,7 @@ static struct dca_ring_state srq_state(struct dca_srq *srq, u32 *depth)
 	return state;
 }
 
-/* A resize has no reply of its own. The provider says where to put the new ring's place. */
+/* modify_srq has no response, so the provider passes an address for the new ring's offset. */
 static int offer_resized(struct dca_ring *ring, struct ib_udata *udata)
 {
 	struct rxe_modify_srq_cmd cmd;
@@ -123,7 +121,7 @@ static int offer_resized(struct dca_ring *ring, struct ib_udata *udata)
 	if (ib_copy_from_udata(&cmd, udata, sizeof(cmd)))
 		return -EFAULT;
 
-	mi = dca_offer(&ring->region, udata);
+	mi = dca_offer(&ring->mapping, udata);
 	return copy_to_user(u64_to_user_ptr(cmd.mmap_info_addr), &mi, sizeof(mi)) ? -EFAULT : 0;
 }
 
@@ -161,7 +159,7 @@ static int resize(struct dca_srq *srq, u32 depth, u32 pending, struct ib_udata *
 		return -ENOMEM;
 
 	/* Once it is in place, another resize could close it. */
-	kref_get(&ring->region.ref);
+	kref_get(&ring->mapping.ref);
 	ages = !ring->reserved;
 
 	err = dca_ring_reserve(ring, pending);
@@ -172,7 +170,7 @@ static int resize(struct dca_srq *srq, u32 depth, u32 pending, struct ib_udata *
 	if (ages)
 		dca_ring_unreserve(ring);
 
-	dca_region_put(&ring->region);
+	dca_mapping_put(&ring->mapping);
 	dca_ring_close(spare);
 	return err;
 }

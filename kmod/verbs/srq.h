@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef DCA_SRQ_H
-#define DCA_SRQ_H
+#ifndef DCA_VERBS_SRQ_H
+#define DCA_VERBS_SRQ_H
 
 #include "pool/ring.h"
 #include "verbs/context.h"
@@ -36,4 +36,4 @@ static inline u32 dca_ring_depth(const struct dca_ring *ring)
 
 int dca_srq_pop(struct dca_srq *srq, struct rxe_recv_wqe *wqe);
 
-#endif /* DCA_SRQ_H */
+#endif /* DCA_VERBS_SRQ_H */

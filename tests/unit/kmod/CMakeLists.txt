@@ -3,8 +3,8 @@
 add_library(kmod_logic INTERFACE)
 target_sources(kmod_logic INTERFACE
   ${DCA_ROOT}/kmod/pool/codec.c
-  ${DCA_ROOT}/kmod/transport/icrc.c
-  ${DCA_ROOT}/kmod/transport/wire.c
+  ${DCA_ROOT}/kmod/wire/icrc.c
+  ${DCA_ROOT}/kmod/wire/header.c
 )
 target_include_directories(kmod_logic SYSTEM INTERFACE . shim ${DCA_ROOT}/kmod)
 target_link_libraries(kmod_logic INTERFACE z)

@@ -6,7 +6,7 @@
 
 extern "C" {
 #include "pool/codec.h"
-#include "transport/icrc.h"
-#include "transport/psn.h"
-#include "transport/wire.h"
+#include "wire/header.h"
+#include "wire/icrc.h"
+#include "wire/psn.h"
 }

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Everything that the device reports to a higher folder. diag/observe.c defines
+ * these functions. An observer keeps records and changes no verbs object; only
+ * the two that open something can fail, for lack of memory.
+ */
+#ifndef DCA_BASE_OBSERVE_H
+#define DCA_BASE_OBSERVE_H
+
+#include "base/counters.h"
+#include "base/objects.h"
+
+struct dca_context;
+struct dca_cq;
+struct dca_device;
+struct dca_failure;
+struct dca_mkey;
+struct dca_packet;
+struct dca_pool;
+struct dca_qp;
+struct dca_srq;
+struct ib_event;
+struct ib_udata;
+struct ib_uobject;
+
+/* A process's pool and its contexts. Process context. */
+int dca_observe_pool_open(struct dca_pool *pool);
+void dca_observe_pool_memory(struct dca_pool *pool);
+void dca_observe_pool_release(struct dca_pool *pool);
+int dca_observe_context_open(struct dca_context *context);
+void dca_observe_context_close(struct dca_context *context);
+
+/* A destroy verb has been called. Only the verbs of AHs and MWs have no @udata. */
+void dca_observe_destroy(struct ib_udata *udata, enum dca_object object);
+void dca_observe_destroy_uobject(struct ib_uobject *uobject, enum dca_object object);
+
+/* An object's last state, just before it is freed. Interrupts are on. */
+void dca_observe_last_qp(struct dca_qp *qp);
+void dca_observe_last_cq(struct dca_cq *cq);
+void dca_observe_last_srq(struct dca_srq *srq);
+void dca_observe_last_mkey(struct dca_mkey *key);
+
+/* From the engine. None of these sleeps or allocates. */
+void dca_observe_qp_error(struct dca_qp *qp, const struct dca_failure *failure);
+void dca_observe_recv_error(struct dca_qp *qp, const struct dca_failure *failure);
+void dca_observe_cq_overrun(struct dca_cq *cq);
+void dca_observe_event(const struct ib_event *event, const struct dca_pool *pool, u32 object);
+void dca_observe_drop(struct dca_device *dev, const struct dca_packet *pkt, enum dca_drop why);
+
+#endif /* DCA_BASE_OBSERVE_H */

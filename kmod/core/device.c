@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a device reports of itself. */
+#include "base/params.h"
+#include "core/device.h"
+
+/* Belongs to no vendor. */
+#define DCA_VENDOR_ID 0xffffff
+
+/* 4.096 us << this is what the CM allows a peer for our ACK: enough for a busy CPU. */
+#define DCA_ACK_DELAY 15
+
+static void fill_limits(struct ib_device_attr *attr)
+{
+	attr->max_pd = dca_limit(DCA_RES_PDID);
+	attr->max_qp = min(dca_limit(DCA_RES_QP), dca_limit(DCA_RES_QID));
+	attr->max_cq = min(dca_limit(DCA_RES_CQ), dca_limit(DCA_RES_QID));
+	attr->max_srq = dca_limit(DCA_RES_SRQS);
+	attr->max_mr = dca_limit(DCA_RES_TPTMEM);
+	attr->max_mw = attr->max_mr;
+	attr->max_ah = dca_limit(DCA_RES_AH);
+	attr->max_mcast_grp = dca_limit(DCA_RES_MCG);
+	attr->max_mcast_qp_attach = DCA_MAX_GROUP_QPS;
+	attr->max_total_mcast_qp_attach = attr->max_mcast_grp * DCA_MAX_GROUP_QPS;
+
+	attr->max_qp_wr = DCA_MAX_WR;
+	attr->max_srq_wr = DCA_MAX_WR;
+	attr->max_cqe = DCA_MAX_CQE;
+	attr->max_send_sge = DCA_MAX_SGE;
+	attr->max_recv_sge = DCA_MAX_SGE;
+	attr->max_sge_rd = DCA_MAX_SGE;
+	attr->max_srq_sge = DCA_MAX_SGE;
+	attr->max_qp_rd_atom = dca_param(&dca_max_rd_atomic);
+	attr->max_qp_init_rd_atom = DCA_MAX_READS;
+	attr->max_res_rd_atom = attr->max_qp * attr->max_qp_rd_atom;
+	attr->max_mr_size = U64_MAX;
+	attr->max_fast_reg_page_list_len = DCA_MAX_FAST_REG_PAGES;
+	attr->max_pkeys = 1;
+}
+
+static int dca_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
+			    struct ib_udata *udata)
+{
+	if (udata && udata->inlen && !ib_is_udata_cleared(udata, 0, udata->inlen))
+		return -EOPNOTSUPP;
+
+	*attr = (struct ib_device_attr){
+		.vendor_id = DCA_VENDOR_ID,
+		.sys_image_guid = ibdev->node_guid,
+		.page_size_cap = GENMASK_ULL(30, 12),
+		.atomic_cap = IB_ATOMIC_HCA,
+		.local_ca_ack_delay = DCA_ACK_DELAY,
+		.device_cap_flags = IB_DEVICE_BAD_PKEY_CNTR | IB_DEVICE_BAD_QKEY_CNTR |
+				    IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_PORT_ACTIVE_EVENT |
+				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN |
+				    IB_DEVICE_SRQ_RESIZE | IB_DEVICE_MEM_MGT_EXTENSIONS |
+				    IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
+				    IB_DEVICE_ATOMIC_WRITE | DCA_DEVICE_FLUSH,
+		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
+	};
+	fill_limits(attr);
+	return 0;
+}
+
+const struct ib_device_ops dca_device_ops = {
+	.query_device = dca_query_device,
+};
+
+/* @ibdev if it is one of ours, else NULL. The driver ID cannot tell, since it is rxe's. */
+struct dca_device *dca_device_from(struct ib_device *ibdev)
+{
+	return ibdev->ops.query_device == dca_query_device ? to_dca_dev(ibdev) : NULL;
+}

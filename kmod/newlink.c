@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+/* "rdma link add NAME type dca netdev NETDEV" */
+#include <linux/if_arp.h>
+#include <linux/if_vlan.h>
+#include <linux/rtnetlink.h>
+#include <rdma/rdma_netlink.h>
+
+#include "core/links.h"
+#include "device.h"
+#include "newlink.h"
+#include "transport/udp_rx.h"
+
+static int refuse(const struct net_device *netdev, const char *why, int err)
+{
+	pr_err("cannot add a link to %s: %s\n", netdev->name, why);
+	return err;
+}
+
+static int check_netdev(struct net_device *netdev)
+{
+	struct ib_device *rxe;
+
+	ASSERT_RTNL();
+
+	if (netdev->reg_state != NETREG_REGISTERED)
+		return -ENODEV;
+	if (netdev->type != ARPHRD_ETHER)
+		return refuse(netdev, "it is not Ethernet", -EINVAL);
+	if (is_vlan_dev(netdev))
+		return refuse(netdev, "it is a VLAN; a link on its parent serves it", -EINVAL);
+	if (netif_is_lag_port(netdev) || netif_is_any_bridge_port(netdev))
+		return refuse(netdev, "it is a bond or bridge port; use its master", -EINVAL);
+
+	rxe = ib_device_get_by_netdev(netdev, RDMA_DRIVER_RXE);
+	if (rxe) {
+		ib_device_put(rxe);
+		return refuse(netdev, "it already has an rxe link", -EEXIST);
+	}
+	return 0;
+}
+
+static int dca_newlink(const char *name, struct net_device *netdev)
+{
+	struct dca_device *dev = dca_device_create(name, netdev);
+	int err;
+
+	if (!dev)
+		return -ENOMEM;
+
+	mutex_lock(&dca_register_lock);
+	rtnl_lock();
+	err = check_netdev(netdev);
+	if (!err && !dca_link_enlist(dev))
+		err = refuse(netdev, "it already has a dca link", -EEXIST);
+	rtnl_unlock();
+
+	if (!err)
+		err = dca_udp_rx_start(dev);
+	if (!err)
+		err = ib_register_device(&dev->ibdev, name, NULL);
+	if (err)
+		ib_dealloc_device(&dev->ibdev);
+	mutex_unlock(&dca_register_lock);
+	return err;
+}
+
+static struct rdma_link_ops link_ops = {
+	.type = "dca",
+	.newlink = dca_newlink,
+};
+
+int dca_newlink_init(void)
+{
+	rdma_link_register(&link_ops);
+	return 0;
+}
+
+/* Waits for any link that is being added. */
+void dca_newlink_exit(void)
+{
+	rdma_link_unregister(&link_ops);
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The verbs that drive the engine: create.c, modify.c and post.c. */
+#ifndef DCA_QP_OPS_H
+#define DCA_QP_OPS_H
+
+#include "transport/qp.h"
+
+extern const struct ib_device_ops dca_qp_ops, dca_qp_state_ops, dca_post_ops;
+
+struct ib_qp_cap dca_qp_cap(const struct dca_qp *qp);
+
+#endif /* DCA_QP_OPS_H */

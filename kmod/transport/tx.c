@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <rdma/ib_mad.h>
+
+#include "base/intercept.h"
+#include "core/gid.h"
+#include "transport/engine.h"
+#include "transport/rx.h"
+#include "transport/tx.h"
+#include "transport/udp_tx.h"
+#include "wire/psn.h"
+
+/* What a packet on the wire takes of DCA_BUDGET. A local one takes 1, and 1 for each 4 kB. */
+#define WIRE_PACKET_COST 4
+
+/* A connected QP has one destination. A UD QP sets one for each WQE. */
+void dca_burst_begin_requests(struct dca_burst *burst, struct dca_qp *qp)
+{
+	*burst = (struct dca_burst){
+		.qp = qp,
+		.traffic = &qp->req.traffic,
+		.requester = qp,
+		.budget = DCA_BUDGET,
+	};
+	if (!dca_qp_is_datagram(qp))
+		dca_burst_set_dest(burst, &qp->attr.av);
+}
+
+/* Responses return the way that the request came: by a call to @requester, or if NULL by wire. */
+void dca_burst_begin_replies(struct dca_burst *burst, struct dca_qp *qp, struct dca_qp *requester)
+{
+	*burst = (struct dca_burst){
+		.qp = qp,
+		.traffic = &qp->resp.traffic,
+		.av = &qp->attr.av,
+		.requester = requester,
+		.local = requester ? dca_qp_dev(requester) : NULL,
+		.budget = DCA_BUDGET,
+	};
+}
+
+/* Sets the destination. As in the IP stack, traffic to a local address uses no netdev. */
+void dca_burst_set_dest(struct dca_burst *burst, const struct dca_av *av)
+{
+	dca_burst_end(burst);
+	burst->av = av;
+	burst->local = dca_gid_owner(dca_qp_dev(burst->qp)->net, &av->dgid, av->ifindex);
+}
+
+/*
+ * Sizes the packet or train that starts @offset bytes into a message of @total, and
+ * returns its DCA_FIRST and DCA_LAST flags. Trains end on fixed boundaries, so that a
+ * retried one never partly overlaps one that was received.
+ */
+unsigned int dca_burst_size_packet(const struct dca_burst *burst, struct dca_packet *pkt,
+				   u32 offset, u32 total)
+{
+	const u32 mtu = burst->qp->attr.mtu;
+	const bool train = burst->local && !(dca_intercepting() && dca_intercept_single_packets());
+	const u32 most = train ? DCA_TRAIN_BYTES - offset % DCA_TRAIN_BYTES : mtu;
+
+	pkt->hdr.length = min(total - offset, most);
+	pkt->span = dca_psn_span(pkt->hdr.length, mtu);
+	pkt->mtu = mtu;
+	return (offset ? 0 : DCA_FIRST) | (offset + pkt->hdr.length == total ? DCA_LAST : 0);
+}
+
+static __always_inline void count_sent(struct dca_burst *burst, const struct dca_packet *pkt)
+{
+	struct dca_account *account = dca_qp_dev(burst->qp)->account;
+	const u32 bytes = dca_packet_bytes(pkt);
+
+	burst->traffic->tx_pkts += pkt->span;
+	burst->traffic->tx_bytes += bytes;
+	dca_count_add(account, DCA_CNT_TX_PKTS, pkt->span);
+	dca_count_add(account, DCA_CNT_TX_BYTES, bytes);
+}
+
+static __always_inline enum dca_drop send_local(struct dca_burst *burst, struct dca_packet *pkt)
+{
+	const struct dca_header *hdr = &pkt->hdr;
+	struct ipv6hdr ip;
+
+	burst->budget -= 1 + (hdr->kind == DCA_KIND_READ ? hdr->dma_length : hdr->length) / SZ_4K;
+	count_sent(burst, pkt);
+
+	pkt->sgid = &burst->av->sgid;
+	pkt->dgid = &burst->av->dgid;
+	pkt->ifindex = burst->av->ifindex;
+	pkt->requester = burst->requester;
+	if (hdr->flags & DCA_DETH) {
+		dca_ip_header_write(&ip, burst->av, dca_wire_len(hdr));
+		pkt->ip = &ip;
+	}
+	return dca_rx_packet(burst->local, pkt);
+}
+
+static enum dca_drop send_wire(struct dca_burst *burst, const struct dca_packet *pkt)
+{
+	struct dca_qp *qp = burst->qp;
+	struct dca_device *dev = dca_qp_dev(qp);
+	u16 sport = rdma_get_udp_sport(burst->av->flow_label, qp->ibqp.qp_num, pkt->hdr.qpn);
+	enum dca_drop drop = DCA_DROP_NO_ROUTE;
+
+	burst->budget -= WIRE_PACKET_COST;
+
+	if (!burst->dst)
+		burst->dst = dca_route(dev->net, burst->av, sport);
+	if (burst->dst)
+		drop = dca_udp_send(dev->net, burst->dst, burst->av, sport, pkt);
+	if (drop)
+		return dca_drop(dev, pkt, drop);
+
+	count_sent(burst, pkt);
+	return DCA_DROP_NONE;
+}
+
+static __always_inline enum dca_drop send_one(struct dca_burst *burst, struct dca_packet *pkt)
+{
+	return burst->local ? send_local(burst, pkt) : send_wire(burst, pkt);
+}
+
+static enum dca_drop lose(struct dca_burst *burst, const struct dca_packet *pkt)
+{
+	struct dca_device *dev = dca_qp_dev(burst->qp);
+
+	burst->budget--;
+	return dca_drop(dev, pkt, READ_ONCE(dev->port_active) ? DCA_DROP_INJECTED :
+								DCA_DROP_LINK_DOWN);
+}
+
+/*
+ * Returns why the packet was dropped, as far as can be known here. A local
+ * packet has been acted on by then, and its replies have been too.
+ */
+enum dca_drop dca_burst_send(struct dca_burst *burst, struct dca_packet *pkt)
+{
+	unsigned int copies;
+
+	pkt->hdr.pkey = IB_DEFAULT_PKEY_FULL;
+
+	copies = dca_intercepting() ? dca_intercept_tx(burst, pkt) : 1;
+	if (unlikely(!copies || !READ_ONCE(dca_qp_dev(burst->qp)->port_active)))
+		return lose(burst, pkt);
+	if (copies > 1)
+		send_one(burst, pkt);
+	return send_one(burst, pkt);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Sending RoCEv2 packets through the IP stack. There is no socket: we build every header. */
+#ifndef DCA_TRANSPORT_UDP_TX_H
+#define DCA_TRANSPORT_UDP_TX_H
+
+#include "transport/packet.h"
+#include "verbs/ah.h"
+
+struct dst_entry;
+
+size_t dca_ip_header_write(void *buf, const struct dca_av *av, size_t udp_payload);
+struct dst_entry *dca_route(struct net *net, const struct dca_av *av, u16 sport);
+enum dca_drop dca_udp_send(struct net *net, struct dst_entry *dst, const struct dca_av *av,
+			   u16 sport, const struct dca_packet *pkt);
+
+#endif /* DCA_TRANSPORT_UDP_TX_H */

@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Memory keys. Regions and windows share one table; a key is an index into it,
+ * shifted up by 8, and a byte that binding and fast registration may change.
+ */
+#ifndef DCA_VERBS_MKEY_H
+#define DCA_VERBS_MKEY_H
+
+#include <rdma/rdma_user_rxe.h>
+
+#include "base/failure.h"
+#include "verbs/context.h"
+
+#define DCA_ACCESS_REMOTE                                                           \
+	(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC | \
+	 IB_ACCESS_FLUSH_GLOBAL | IB_ACCESS_FLUSH_PERSISTENT)
+
+struct dca_mr;
+
+/* The grant of the first two is fixed for life. */
+enum dca_mkey_kind {
+	DCA_MKEY_USER,
+	DCA_MKEY_DMA,
+	DCA_MKEY_FAST_REG,
+	DCA_MKEY_WINDOW_1,
+	DCA_MKEY_WINDOW_2
+};
+
+enum dca_mkey_action {
+	DCA_MKEY_REGISTER,
+	DCA_MKEY_DEREGISTER,
+	DCA_MKEY_BIND,
+	DCA_MKEY_INVALIDATE,
+};
+
+/**
+ * struct dca_grant - what a key allows
+ * @mr: the memory; NULL while the key allows nothing
+ * @iova: the first address that requests may name
+ * @length: how many bytes follow it
+ * @start: where @iova lies in @mr's pages
+ * @value: the whole key
+ * @access: enum ib_access_flags
+ * @qpn: the only QP that may use it, or 0
+ */
+struct dca_grant {
+	struct dca_mr *mr;
+	u64 iova;
+	u64 length;
+	u64 start;
+	u32 value;
+	u32 access;
+	u32 qpn;
+};
+
+struct dca_mkey {
+	struct dca_handle *handle;
+	struct dca_pd *pd;
+	enum dca_mkey_kind kind;
+	spinlock_t lock; /* guards grant; BH-safe, and never nested */
+	struct dca_grant grant;
+};
+
+/**
+ * struct dca_mr - a memory region
+ * @ibmr: ib_core's part
+ * @key: its key
+ * @umem: the pinned pages of a user region
+ * @windows: windows bound to it; -1 once it is being deregistered
+ * @page_shift: log2 of the size of each of @pages
+ * @npages: how many of @pages are filled in
+ * @max_pages: how many there is room for
+ * @pages: kernel addresses; none for a DMA region, whose addresses are such already
+ */
+struct dca_mr {
+	struct ib_mr ibmr;
+	struct dca_mkey key;
+	struct ib_umem *umem;
+	atomic_t windows;
+	u8 page_shift;
+	size_t npages;
+	size_t max_pages;
+	void **pages;
+};
+
+/* A checked range of a region, which cannot be deregistered until dca_mr_ref_put(). */
+struct dca_mr_ref {
+	struct dca_mr *mr;
+	u64 start;
+};
+
+extern const struct ib_device_ops dca_mr_ops, dca_mw_ops;
+
+static inline u32 dca_mkey_index(u32 value)
+{
+	return value >> 8;
+}
+
+static inline bool dca_mkey_is_mw(const struct dca_mkey *key)
+{
+	return key->kind >= DCA_MKEY_WINDOW_1;
+}
+
+static inline void dca_mkey_put(struct dca_mkey *key)
+{
+	dca_handle_put(key->handle);
+}
+
+static inline void dca_mr_ref_put(struct dca_mr_ref *ref)
+{
+	dca_mkey_put(&ref->mr->key);
+}
+
+/* The memory at @pos in @mr's pages. Cuts @len down to what is contiguous there. */
+static inline void *dca_mr_at(const struct dca_mr *mr, u64 pos, u32 *len)
+{
+	u64 page_size, offset;
+
+	if (mr->key.kind == DCA_MKEY_DMA)
+		return (void *)(uintptr_t)pos;
+
+	page_size = BIT_ULL(mr->page_shift);
+	offset = pos & (page_size - 1);
+	*len = min_t(u64, *len, page_size - offset);
+	return mr->pages[pos >> mr->page_shift] + offset;
+}
+
+int dca_mkey_add(struct dca_mkey *key, struct ib_pd *ibpd, enum dca_mkey_kind kind);
+void dca_mkey_remove(struct dca_mkey *key);
+struct dca_grant dca_mkey_grant(struct dca_mkey *key);
+
+/* The rest is for the engine, under RCU. On failure each says why in @failure. */
+void dca_mkey_refuse(struct dca_device *dev, struct dca_mkey *key, u32 value,
+		     struct dca_failure *failure);
+int dca_grant_refuse(const struct dca_grant *grant, u64 addr, u64 length, u32 access,
+		     struct dca_failure *failure);
+int dca_mkey_access(struct ib_qp *qp, struct ib_pd *pd, const struct rxe_sge *range, u32 access,
+		    struct dca_mr_ref *ref, struct dca_failure *failure);
+int dca_mkey_invalidate(struct ib_qp *qp, u32 value, struct dca_failure *failure);
+bool dca_mkey_is_busy(struct ib_qp *qp, u32 value);
+int dca_mr_fast_register(struct ib_qp *qp, u32 value, u32 access, struct dca_failure *failure);
+int dca_mw_bind(struct ib_qp *qp, const struct rxe_send_wr *wr, struct dca_failure *failure);
+
+/* Looks up and holds the key at @value's index, if it is in @pd. Ignores the low byte. */
+static inline struct dca_mkey *dca_mkey_get(struct ib_pd *pd, u32 value,
+					    struct dca_failure *failure)
+{
+	struct dca_device *dev = to_dca_dev(pd->device);
+	struct dca_mkey *key =
+		dca_table_get_rcu(&dev->tables[DCA_TABLE_MKEY], dca_mkey_index(value));
+
+	if (likely(key && &key->pd->ibpd == pd))
+		return key;
+
+	dca_mkey_refuse(dev, key, value, failure);
+	return NULL;
+}
+
+/* Checks that @grant allows @access to a range. An empty range is always in bounds. */
+static inline int dca_grant_check(const struct dca_grant *grant, u64 addr, u64 length, u32 access,
+				  struct dca_failure *failure)
+{
+	const u64 offset = addr - grant->iova;
+	const bool inside = offset <= grant->length && length <= grant->length - offset;
+
+	if (likely(!(access & ~grant->access) && (inside || !length)))
+		return 0;
+	return dca_grant_refuse(grant, addr, length, access, failure);
+}
+
+#endif /* DCA_VERBS_MKEY_H */
