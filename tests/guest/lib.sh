@@ -127,12 +127,12 @@ finish() {
 	local status=$?
 
 	trap - EXIT
+	((status != 0)) || ! has_failed || status=1
 	teardown
-	[[ ! -e $WORK/.failed ]] || status=1
 	exit "$status"
 }
 
 mkdir -p /sys/fs/cgroup/case
 echo $$ >/sys/fs/cgroup/case/cgroup.procs
 trap finish EXIT
-trap 'report_error $?' ERR
+trap 'note_error $?' ERR

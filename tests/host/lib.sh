@@ -11,7 +11,7 @@
 finish() {
 	local status=$?
 
-	[[ ! -e $WORK/.failed ]] || status=1
+	((status != 0)) || ! has_failed || status=1
 	rm -rf "$WORK"
 	exit "$status"
 }
@@ -21,4 +21,4 @@ WORK=$(mktemp -d)
 cd "$WORK" || exit
 set -E
 trap finish EXIT
-trap 'report_error $?' ERR
+trap 'note_error $?' ERR

@@ -50,14 +50,23 @@ stats() {
 
 # Kernel lockdown lets only read-only files be opened.
 reports_are_read_only() {
-	assert_eq "$(find "$files"/{dca,stats,qp_counters} -type f -perm /222)" ''
+	local modes
+
+	modes=$(find "$files"/{dca,stats,qp_counters} -type f -printf '%M %p\n')
+	assert_match "$modes" "/dca/$pid/mstats\$"
+	assert_no_match "$modes" '^[^ ]*w'
 }
 
 no_kernel_address() {
-	assert_no_match "$(find "$files"/{dca,stats,qp_counters} -type f -exec cat {} +)" 'ffff[0-9a-f]{12}'
+	local text
+
+	text=$(find "$files"/{dca,stats,qp_counters} -type f -exec cat {} +)
+	assert_match "$text" '^1 .* kernel '
+	assert_no_match "$text" 'ffff[0-9a-f]{12}'
 }
 
 directory_goes_with_the_process() {
+	test -d "$files/dca/$pid"
 	kill "$pid"
 	wait_until 10 test ! -e "$files/dca/$pid"
 }

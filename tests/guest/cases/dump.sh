@@ -67,7 +67,7 @@ raw_contexts_are_records() {
 	menu=$(rdma-dca-stat dump -j menu)
 	for pair in cq:FULL_CQC mr:MKEY qp:FULL_QPC; do
 		raw=$(rdma -j -r resource show "${pair%:*}")
-		assert_json "[$raw, $menu]" "(.[0] | map(.data | length) | unique) ==
+		assert_json "[$raw, $menu]" ".[0] != [] and (.[0] | map(.data | length) | unique) ==
 			(.[1].replies[0].menu | map(select(.segment == \"${pair#*:}\").record_bytes))"
 	done
 	assert_json "$raw" 'any(.data[0:4] == [17, 0, 0, 0])'

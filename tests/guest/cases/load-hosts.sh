@@ -25,23 +25,31 @@ between() {
 
 # The server is left in $server.
 start_server() {
-	in_netns far "$@" rdma-dca-stat load -q --listen 10.1.0.2 2>"$WORK/server.log" &
+	{ in_netns far "$@" rdma-dca-stat load -q --listen 10.1.0.2 2>"$WORK/server.log" || exit; } &
 	server=$!
 	wait_until 30 is_listening dca0 "$PORT"
+}
+
+# server_fails_with REGEX
+server_fails_with() {
+	local status=0
+
+	wait "$server" || status=$?
+	assert_eq "$status" 1 "the server's status"
+	assert_match "$(<"$WORK/server.log")" "$1"
 }
 
 failure_on_the_server() {
 	start_server prlimit --memlock=262144 setpriv --reuid nobody
 	assert_fails 'on the server: .*memlock' load rxe0 --connect 10.1.0.2 --size 64k
-	! wait "$server" || fail "the server should have failed too"
+	server_fails_with memlock
 }
 
 killed_client() {
 	start_server
 	hold_load rxe0 --no-memory --connect 10.1.0.2 --qps 2 --busy 0
 	kill -KILL "$HOLDER"
-	! wait "$server" || fail "the server should have failed"
-	assert_match "$(<"$WORK/server.log")" 'peer'
+	server_fails_with peer
 }
 
 topology_veth

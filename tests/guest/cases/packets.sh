@@ -21,4 +21,4 @@ log_lines=$(dmesg | wc -l)
 far_end_sends 4 10.1.0.2 "$PACKET_SUITES"
 far_end_sends 6 fd00:1::2 'BadPackets.*:WireResponder.Accepts*:WireResponder.Outlives*'
 check "bad packets are not logged" \
-	assert_no_match "$(dmesg | tail -n "+$((log_lines + 1))")" 'rdma_dca|infiniband'
+	assert_eq "$(dmesg | awk -v old="$log_lines" 'NR > old && /rdma_dca|infiniband/')" '' 'the log'

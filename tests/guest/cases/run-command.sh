@@ -61,16 +61,18 @@ a_rule_that_never_fires_is_a_finding() {
 }
 
 mem_remembers() {
-	local listed
+	local listed running
 
 	hold_load dca0 --no-memory --qps 2 --messages 1
 	listed=$(rdma-dca-stat mem --include-exited --json)
+	running=$(rdma-dca-stat mem)
 	release_load
 	assert_json "$listed" ".processes[] | select(.pid == $HOLDER)
 		| .state == \"running\" and .held_bytes > 0 and .peak_pinned_bytes > 0"
 	assert_json "$listed" '[.processes[] | select(.command == "leaker")][0]
 		| .state == "exited" and .held_bytes == null and .peak_pinned_bytes == 1048576'
-	assert_no_match "$(rdma-dca-stat mem)" leaker
+	assert_match "$running" "^dca0 +$HOLDER "
+	assert_no_match "$running" leaker
 }
 
 topology_local

@@ -15,7 +15,7 @@ trace_workload() {
 	verbs_env dca0 dca0 4
 	assert_status 0 timeout 100 trace-cmd record -e rdma_dca -o "$WORK/trace.dat" sh -c \
 		"$BIN/verbs-test --gtest_filter='$workload'; rping -c -C 1 -a $(address_of dca0) || true"
-	assert_match "$OUTPUT" '^\[  PASSED  \]'
+	assert_gtest_passed "$OUTPUT" "$workload"
 	assert_no_match "$OUTPUT" FAILED
 	trace-cmd report -i "$WORK/trace.dat" 2>&1 | tr -s ' ' >"$WORK/report"
 }

@@ -40,5 +40,5 @@ every_opcode_was_seen() {
 	done
 }
 
-check "every packet decodes with no complaint" assert_eq "$(grep -vE '^[0-9]+,,$' "$WORK/fields")" ''
+check "every packet decodes with no complaint" assert_eq "$(sed -E '/^[0-9]+,,$/d' "$WORK/fields")" ''
 check "the capture holds every opcode" every_opcode_was_seen

@@ -35,6 +35,7 @@ current_returns() {
 	local before
 
 	before=$(in_use)
+	assert_match "$before" '^QID: [1-9]'
 	verbs_workload dca0 dca0 4 'RcStream.*:Multicast.*:Windows.*:SharedReceiveRules.*:LocalErrors.*'
 	wait_until 10 in_use_is "$before"
 }

@@ -42,7 +42,7 @@ verbs_suites() {
 verbs_workload() {
 	verbs_env "$@"
 	assert_status 0 "$BIN/verbs-test" --gtest_filter="$4"
-	assert_match "$OUTPUT" '^\[  PASSED  \] [1-9]'
+	assert_gtest_passed "$OUTPUT" "$4"
 }
 
 # carries_traffic DEVICE DEVICE [FAMILY]: verified RC and UD traffic, both ways.

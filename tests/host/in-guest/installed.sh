@@ -41,6 +41,8 @@ staged_tree() {
 }
 
 packages() {
+	local path
+
 	cp -r dkms/rdma-dca /var/lib/dkms
 	ln -sfn "/usr/src/$(basename unpacked/usr/src/rdma-dca-*)" /var/lib/dkms/rdma-dca/*/source
 	ln -sfn "$(realpath headers)" "$modules/build"
@@ -51,8 +53,10 @@ packages() {
 
 	dpkg --force-unsafe-io --no-triggers --purge rdma-dca-dkms rdma-dca-tools
 	assert_fails 'not found' modprobe rdma_dca
-	assert_eq "$(find /usr/bin /usr/src /usr/share/{doc,man/man[18],bash-completion/completions} \
-		/var/lib/dkms -maxdepth 1 -name 'rdma?dca*'; find "$modules/" -name 'rdma_dca*')" '' 'what is left'
+	for path in {/usr/bin,/usr/src,/usr/share/{doc,man/man[18],bash-completion/completions},/var/lib/dkms}/rdma?dca*; do
+		[[ ! -e $path && ! -L $path ]] || fail "$path is left"
+	done
+	assert_eq "$(find "$modules/" -name 'rdma_dca*')" '' 'what is left'
 }
 
 prune_modules
