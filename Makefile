@@ -14,7 +14,7 @@ CMAKE := cmake -S userspace -B build/cmake -G Ninja --log-level=WARNING
 ONLY = $(if $(T),--only '$(T)')
 
 .PHONY: all module userspace manual configure-tests programs demo shell run set-up-tests test \
-	test-debug lint fuzz bench install uninstall deb clean help
+	test-all test-debug lint fuzz bench install uninstall deb clean help
 
 all: module manual ## The module for the running kernel (or KDIR=), and the tool
 
@@ -36,8 +36,7 @@ programs: configure-tests ## The tool, and every test and benchmark program
 	@cmake --build build/cmake -j $(JOBS)
 
 demo: ## Show pools filling and draining in a guest, and memory beside stock rxe
-	@tests/vm/packages build guest
-	@$(MAKE) module userspace KERNEL=$(or $(KERNEL),6.12)
+	@tests/vm/prepare $(or $(KERNEL),6.12)
 	@tests/vm/guest --kernel $(or $(KERNEL),6.12) --timeout 900 -- bash tests/guest/demo.sh
 
 # The user's words reach tests/vm/run through the environment, so that neither
@@ -62,11 +61,19 @@ run: ## CMD='...' in such a guest, from your directory [ENV= OUT= TIMEOUT= MEMOR
 	@$(IN_GUEST) -- bash -c "$$RUN_CMD"
 
 set-up-tests:
-	@tests/vm/packages build guest test
+	@tests/vm/packages build guest examples test
 	@$(MAKE) programs
 
-test: set-up-tests ## Host tests, and guest tests on 6.1 and 6.12 [T=name KERNEL=]
-	@tests/run $(ONLY) $(or $(KERNEL),6.12 6.1 unit host)
+# The suites of tests/run: those of "make test", and the rest of "make test-all".
+QUICK_SUITES := 6.12:-heavy unit host:-heavy
+OTHER_SUITES := host:heavy debug:core 6.1 6.12:heavy
+
+test: set-up-tests ## Before each commit: host tests, and each feature on 6.12 [T=name KERNEL=]
+	@tests/run $(ONLY) $(or $(KERNEL),$(if $(T),6.12 unit host,$(QUICK_SUITES)))
+
+test-all: set-up-tests ## Also heavy cases, 6.1 and the checking kernel [T=name; REST=1: only those]
+	@tests/vm/kernel debug >/dev/null
+	@tests/run $(ONLY) $(OTHER_SUITES) $(if $(REST),,$(QUICK_SUITES))
 
 test-debug: set-up-tests ## Guest tests under KASAN, UBSAN, lockdep and kmemleak [T=name]
 	@tests/vm/kernel debug >/dev/null

@@ -12,14 +12,14 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 120
     container:
       image: debian:12
       options: --init --device /dev/kvm
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
       - uses: actions/checkout@v4
-      - run: make test
+      - run: make test-all
       - uses: actions/upload-artifact@v4
         if: failure()
         with:

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The CI job of docs/fault-testing.md, on its program as it is and with two bugs put in.
 # timeout: 600
+# tags: heavy
 
 . "$(dirname "$0")/../lib.sh"
 

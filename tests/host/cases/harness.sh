@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The harness tells the truth: whatever goes wrong in a guest fails the run.
 # timeout: 600
+# tags: heavy
 
 . "$(dirname "$0")/../lib.sh"
 
@@ -55,12 +56,44 @@ runner_counts_and_carries_on() {
 	write_case 5-hangs '# timeout: 2\nsleep 1000'
 	write_case 6-slow '# tags: slow\nfalse'
 
-	assert_status 1 env -u TIMEOUT_FACTOR TEST_CASES="$WORK/cases" TEST_LOGS="$WORK/logs" "$TOP/tests/run" 6.12
+	assert_status 1 env -u TIMEOUT_FACTOR JOBS=1 TEST_CASES="$WORK/cases" TEST_LOGS="$WORK/logs" "$TOP/tests/run" 6.12
 	assert_eq "$(tail -n 1 <<<"$OUTPUT")" '3 passed, 3 failed'
 	assert_eq "$(grep ^FAIL logs/results | paste -sd ,)" \
 		'FAIL 6.12/3-mixed first,FAIL 6.12/4-panics,FAIL 6.12/5-hangs'
 	assert_match "$(cat logs/6.12/*/4-panics.log)" 'Kernel panic'
 	assert_match "$(cat logs/6.12/*/5-hangs.log)" 'timed out after 2 s'
+}
+
+# Each of the first two cases waits for the other to be claimed, so one guest cannot run both.
+two_guests_share_the_cases() {
+	mkdir -p shared/cases
+	cd shared
+	write_case 1-left "wait_until 100 test -L ${PWD@Q}/logs/6.12/claims/2-right.sh"
+	write_case 2-right "wait_until 100 test -L ${PWD@Q}/logs/6.12/claims/1-left.sh"
+	write_case 3-fails false
+	# shellcheck disable=SC2016
+	write_case 4-seeded 'assert_eq "$SEED $DCA_TEST_SEED" "7 7"'
+	write_case 5-heavy '# tags: heavy core\nfalse'
+
+	assert_status 1 env JOBS=2 SEED=7 TEST_CASES="$PWD/cases" TEST_LOGS="$PWD/logs" "$TOP/tests/run" 6.12:-heavy
+	assert_eq "$(sort -k 2 logs/results | paste -sd ,)" \
+		'ok 6.12/1-left,ok 6.12/2-right,FAIL 6.12/3-fails,ok 6.12/4-seeded'
+}
+
+# refuses_header LINE REGEX
+refuses_header() {
+	write_case misspelt "$1"
+	assert_status 125 env TEST_CASES="$PWD/cases" TEST_LOGS="$PWD/logs" "$TOP/tests/run" 6.12
+	assert_match "$OUTPUT" "$2"
+}
+
+no_case_is_silently_left_out() {
+	mkdir -p headers/cases
+	cd headers
+	refuses_header '# tags: hevy' "unknown tag 'hevy'"
+	refuses_header '# kernels: 6.21' "unknown kernel '6.21'"
+	refuses_header '# kernels: debug' 'would not run it'
+	refuses_header '# kernels: 6.12\n# tags: core' 'needs the kernel debug'
 }
 
 # oops BYTE: what the kernel says of a breakpoint at which it finds this byte.
@@ -99,6 +132,8 @@ check 'the guest library refuses to run on the host' guest_library_refuses_the_h
 check 'a kernel warning outranks success' warning_outranks_success
 check "a guest's clock runs at the host's rate" guest_keeps_time
 check 'the runner counts failures, panics and hangs, and carries on' runner_counts_and_carries_on
+check 'two guests run each case once, with the seed' two_guests_share_the_cases
+check 'a header that would leave a case out is refused' no_case_is_silently_left_out
 check "only a breakpoint that is no longer there is the emulator's fault" only_a_stale_breakpoint_is_the_emulators
 check 'a case that the emulator cuts short starts again, once' runner_starts_again_once
 check 'a name that matches nothing fails' unknown_name_fails

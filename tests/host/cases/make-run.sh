@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # "make run" and "make shell", as a user runs them from a directory of their own.
 # timeout: 900
+# tags: heavy
 # shellcheck disable=SC2016
 
 . "$(dirname "$0")/../lib.sh"

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # RoCE between two machines, over virtio-net.
 # timeout: 600
+# tags: heavy
 
 . "$(dirname "$0")/../lib.sh"
 
