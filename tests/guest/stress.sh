@@ -4,9 +4,10 @@
 #
 # Verified traffic under everything that can happen to it, in rounds. A round
 # loads the modules and sets the actors below to work side by side. For a while
-# every run on dca1 has to succeed. Then one disaster strikes, after which a run
-# may fail, though never with wrong data. Last, all must end and the modules
-# unload. The seed fixes every choice, but not the timing.
+# every run has to succeed, unless it is killed or its wire is cut on purpose. Then
+# one disaster strikes, after which a run may fail, though never with wrong data
+# or a crash. Last, all must end and the modules unload. The seed fixes every
+# choice, but not the timing.
 
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -14,9 +15,11 @@
 duration=${1:-60} seed=${2:-1}
 [[ $duration =~ ^[0-9]+$ && $seed =~ ^[0-9]+$ ]] || fail "usage: stress.sh [SECONDS [SEED]]"
 
-readonly ACTORS=(traffic traffic victim meddler wire flapper reader tuner squeezer)
+readonly ACTORS=(traffic traffic victim meddler wire reader tuner squeezer)
 readonly DISASTERS=(remove_links unload_rxe unload_dca remove_netdev take_netdev_down)
 readonly ALL_OPS=send,write,read,fetch-add,compare-swap
+# The messages that complete runs must verify in each round, before its disaster.
+declare -rA FLOORS=([traffic]=5000 [wire]=500)
 
 # pick NAME CHOICE...: a subshell would not move the random sequence on.
 pick() {
@@ -33,9 +36,10 @@ struck() {
 	[[ -e $WORK/struck ]]
 }
 
-# Sets $options to a random workload.
+# choose_load MESSAGES: sets $options to a random workload of at least that many
+# messages, or a fifth of that if they are large.
 choose_load() {
-	local kind qps depth size pattern processes
+	local messages=$1 kind qps depth size pattern processes busy=$((10 + RANDOM % 91))
 
 	pick kind "--op $ALL_OPS" "--op $ALL_OPS" "--op send --random-receives" "--op send,write --srq" \
 		"--op send --flush 2" "--transport ud --size 1k"
@@ -44,35 +48,79 @@ choose_load() {
 	pick size 64 3000 40k
 	pick pattern steady bursts churn
 	pick processes 1 1 2
-	[[ $kind == *ud* ]] && depth=16 || kind+=" --size $size"
+	[[ $kind == *ud* ]] && depth=16 size=1k || kind+=" --size $size"
+	[[ $size != 40k ]] || messages=$((messages / 5))
 	read -ra options <<<"$kind"
 	options+=(--no-memory --quiet --json --seed "$RANDOM" --qps "$qps" --depth "$depth" --min-size 0
-		--pattern "$pattern" --period 50ms --busy $((10 + RANDOM % 91)) --window 16 -t $((1 + RANDOM % 3))
-		--processes "$processes" --ack-timeout 18 --timeout 60)
+		--pattern "$pattern" --period 50ms --busy "$busy" --window 16 --processes "$processes"
+		--messages $((messages / ((qps * busy + 99) / 100) + 1)) -t 20 --ack-timeout 18 --timeout 60)
 }
 
-# attempt EXCUSE COMMAND...: it may fail only if the command EXCUSE succeeds, or
-# for want of memory, and never in its verification.
+# attempt EXCUSE COMMAND...: it may fail only if the function EXCUSE, which can read
+# $status and $output, succeeds, or if it is refused memory during a squeeze. Nothing
+# excuses wrong data or a crash.
 attempt() {
-	local output
+	local output status=0 squeezes
 
-	if output=$("${@:2}" 2>&1); then
-		[[ ! $output =~ \"messages\":([0-9]+) ]] || echo "${BASH_REMATCH[1]}" >>"$WORK/verified"
-	elif [[ $output == *"verification failed"* ]] || ! { "$1" || [[ $output == *"more memory than"* ]]; }; then
-		fail "${*:2}"$'\n'"$output"
+	squeezes=$(<"$WORK/squeezes")
+	output=$("${@:2}" 2>&1) || status=$?
+	if ((status == 0)); then
+		count_verified
+	elif [[ $output == *"verification failed"* ]] || crashed || ! { "$1" || was_squeezed; }; then
+		fail "status $status from: ${*:2}"$'\n'"$output"
 	fi
+}
+
+# Only a client's report has "lost", so no message counts twice.
+count_verified() {
+	if [[ $output =~ \"messages\":([0-9]+).*\"lost\":([0-9]+) ]]; then
+		echo "$role $((BASH_REMATCH[1] - BASH_REMATCH[2]))" >>"$WORK/verified"
+	elif [[ $output =~ ^([0-9]+)\ messages\ verified ]]; then
+		echo "$role ${BASH_REMATCH[1]}" >>"$WORK/verified"
+	fi
+}
+
+# It could not be run, or a signal other than SIGKILL ended it or one of its processes.
+crashed() {
+	((status >= 126 && status <= 192 && status != 137)) || [[ $output =~ killed\ by\ signal\ ([^9]|9[0-9]) ]]
+}
+
+# The file gets a + as each squeeze begins, and a - as it ends.
+was_squeezed() {
+	[[ $output == *"more memory than"* && ($squeezes == *+ || $(<"$WORK/squeezes") != "$squeezes") ]]
+}
+
+# The excuses, beside "struck".
+
+was_killed() {
+	((status == 124 || status == 137)) || struck
+}
+
+was_cut() {
+	[[ -e $WORK/cut ]] || struck
+}
+
+# Whether that was excusable is for the client's run to show.
+lost_its_client() {
+	[[ $output == *"the peer has gone"* || $output == *"connection to the peer is broken"* ]] || was_cut
+}
+
+# Files and objects vanish under a reader all the time.
+has_vanished() {
+	[[ $output == *'no such qpn'* ]] || struck ||
+		! grep -qvE 'No such (file or directory|device)$|Input/output error$' <<<"$output"
 }
 
 # The actors. Each is called again and again until the disaster.
 
 traffic() {
-	choose_load
+	choose_load 2500
 	attempt struck rdma-dca-stat load -d dca1 "${options[@]}"
 }
 
 victim() {
-	choose_load
-	attempt true timeout --foreground -s KILL "$((RANDOM % 4)).$((1 + RANDOM % 9))" \
+	choose_load 2500
+	attempt was_killed timeout --foreground -s KILL "$((RANDOM % 4)).$((1 + RANDOM % 9))" \
 		rdma-dca-stat load -d dca1 "${options[@]}" --hold 60
 }
 
@@ -80,46 +128,84 @@ meddler() {
 	attempt struck ring-meddler dca1 "$RANDOM" 1000
 }
 
+# The link flaps during every second run.
 wire() {
-	local server client address port=$((20000 + RANDOM % 10000)) pid
+	local server client address port=$((20000 + RANDOM % 10000)) server_job client_job
 
 	pick server dca0 rxe0
 	[[ $server == dca0 ]] && client=rxe0 address=10.1.0.2 || client=dca0 address=10.1.0.1
-	choose_load
-	attempt true on "$server" timeout -s KILL 12 \
-		rdma-dca-stat load -q --listen "$address" --port "$port" --timeout 60 &
-	pid=$!
-	wait_until 30 is_ready_or_gone "$pid" "$server" "$port"
-	attempt true on "$client" timeout -s KILL 10 \
-		rdma-dca-stat load --connect "$address" --port "$port" "${options[@]}"
-	wait "$pid"
+	choose_load 500
+	rm -f "$WORK"/{cut,pid.*}
+	attempt lost_its_client load_on "$server" -q --listen "$address" --port "$port" --timeout 60 &
+	server_job=$!
+	wait_until 60 is_ready_or_gone "$server_job" "$server" "$port"
+	attempt was_cut load_on "$client" --connect "$address" --port "$port" "${options[@]}" &
+	client_job=$!
+	((turn % 2 == 1)) || flap
+	await "$client_job" "$client" 5
+	await "$server_job" "$server" 1
 }
 
-flapper() {
-	pause 8
+# load_on DEVICE OPTION...: in its namespace, and leaving its PID in a file.
+load_on() {
+	# shellcheck disable=SC2016
+	on "$1" sh -c 'echo $$ >"$0"; exec rdma-dca-stat load "$@"' "$WORK/pid.$1" "${@:2}"
+}
+
+# await JOB DEVICE SECONDS: once the wire is cut, that load has so long to end. rdma_cm
+# would take minutes to give up, and a server with no client would wait for ever.
+await() {
+	local deadline=''
+
+	while [[ -d /proc/$1 ]]; do
+		[[ -n $deadline ]] || ! was_cut || deadline=$((SECONDS + $3))
+		if [[ -n $deadline && -s $WORK/pid.$2 ]] && ((SECONDS > deadline)); then
+			kill -KILL "$(<"$WORK/pid.$2")" 2>/dev/null || true
+		fi
+		sleep 0.5
+	done
+	wait "$1"
+}
+
+flap() {
+	pause 4
+	: >"$WORK/cut"
 	attempt struck ip link set veth0 down
 	pause 1
 	attempt struck ip link set veth0 up
+	wait_until 60 is_mended
 }
 
-# Files and objects vanish under a reader all the time.
+is_mended() {
+	struck || busybox ping -c 1 -W 1 10.1.0.2 >/dev/null 2>&1
+}
+
 reader() {
 	local command
 
 	pick command "cat $DEBUGFS/*/dca/pool $DEBUGFS/*/dca/qp $DEBUGFS/*/dca/*/*" \
 		"cat $DEBUGFS/*/stats $DEBUGFS/*/qp_counters $DEBUGFS/*/snapshots" \
-		"rdma -dd resource show qp" "rdma -r resource show qp" "rdma-dca-stat qp" "rdma-dca-stat why" \
-		"dump_a_qp FULL_QPC" "dump_a_qp SND_BUFF" "dump_a_qp RCV_BUFF"
+		"rdma -dd resource show qp" "rdma -r resource show qp link dca1" \
+		"rdma-dca-stat qp" "rdma-dca-stat why" \
+		"dump_a_qp FULL_QPC $RANDOM" "dump_a_qp SND_BUFF $RANDOM" "dump_a_qp RCV_BUFF $RANDOM"
 	# shellcheck disable=SC2086
-	$command >/dev/null 2>&1 || true
+	case $command in
+	*/dca/* | dump*) attempt has_vanished quietly $command ;;
+	*) attempt struck quietly $command ;;
+	esac
 	pause 1
 }
 
+quietly() {
+	"$@" >/dev/null
+}
+
+# dump_a_qp SEGMENT NUMBER
 dump_a_qp() {
 	local rows
 
 	mapfile -t -s 1 rows <"$DEBUGFS/dca1/dca/qp"
-	((${#rows[@]} > 0)) && rdma-dca-stat -d dca1 dump "$1" "${rows[RANDOM % ${#rows[@]}]%% *}"
+	((${#rows[@]} > 0)) && rdma-dca-stat -d dca1 dump "$1" "${rows[$2 % ${#rows[@]}]%% *}"
 }
 
 tuner() {
@@ -137,10 +223,12 @@ squeezer() {
 
 	pause 8
 	free=$(awk '$1 == "MemFree:" { print $2 }' /proc/meminfo)
+	printf + >>"$WORK/squeezes"
 	echo $((free * 3 / 4)) >/proc/sys/vm/min_free_kbytes
 	echo 2 >/proc/sys/vm/drop_caches
 	pause 1
 	echo "$min_free" >/proc/sys/vm/min_free_kbytes
+	printf - >>"$WORK/squeezes"
 }
 
 # The disasters.
@@ -156,7 +244,11 @@ unload_rxe() {
 
 # It is refused for as long as a ring is mapped, and must succeed once none is.
 unload_dca() {
-	wait_until 120 rmmod rdma_dca 2>/dev/null
+	wait_until 120 try_rmmod
+}
+
+try_rmmod() {
+	rmmod rdma_dca 2>/dev/null
 }
 
 remove_netdev() {
@@ -168,27 +260,42 @@ take_netdev_down() {
 	ip link set dummy-dca1 down
 }
 
+# act ACTOR SEED
 act() {
-	local options
+	local role=$1 options turn
 
 	RANDOM=$2
-	until struck; do
-		"$1"
+	for ((turn = 1; ; turn++)); do
+		! struck || return 0
+		"$role"
 	done
 }
 
-has_verified_more_than() {
-	(($(wc -l <"$WORK/verified") > $1))
+# verified ACTOR: its messages in this round.
+verified() {
+	awk -v role="$1" '$1 == role { sum += $2 } END { print sum + 0 }' "$WORK/verified"
+}
+
+# An actor that has failed ends the wait too.
+floors_are_reached() {
+	local role
+
+	! has_failed || return 0
+	sleep 0.5
+	for role in "${!FLOORS[@]}"; do
+		(($(verified "$role") >= FLOORS[$role])) || return
+	done
 }
 
 # round NUMBER SECONDS
 round() {
-	local actor actor_seed before actors=() disaster=${DISASTERS[(seed + $1) % ${#DISASTERS[@]}]} status=0
+	local actor actor_seed actors=() disaster=${DISASTERS[(seed + $1) % ${#DISASTERS[@]}]} status=0
 
-	before=$(wc -l <"$WORK/verified")
 	RANDOM=$((seed * 100003 + $1))
 	echo "round $1 at $SECONDS s: $disaster after $2 s or more"
 	rm -f "$WORK/struck"
+	: >"$WORK/verified"
+	: >"$WORK/squeezes"
 	defer sysctl -q "vm.min_free_kbytes=$min_free"
 	topology_veth
 	topology_local dca1
@@ -198,14 +305,16 @@ round() {
 		actors+=($!)
 	done
 	sleep "$2"
-	# However slow the guest is, no round is without verified traffic.
-	wait_until 120 has_verified_more_than "$before"
+	wait_until 150 floors_are_reached
 	: >"$WORK/struck"
 	"$disaster"
 	for actor in "${actors[@]}"; do
 		wait "$actor" || status=1
 	done
-	((status == 0)) || fail "round $1 of seed $seed"
+	if ((status != 0)) || has_failed; then
+		fail "round $1 of seed $seed"
+	fi
+	cat "$WORK/verified" >>"$WORK/all-verified"
 	teardown
 }
 
@@ -213,11 +322,10 @@ min_free=$(</proc/sys/vm/min_free_kbytes)
 calm=15
 [[ $GUEST_KERNEL != debug ]] || calm=60
 
-: >"$WORK/verified"
 SECONDS=0
 for ((number = 1; number == 1 || SECONDS < duration; number++)); do
 	round "$number" $((duration < calm ? duration : calm))
 done
-read -r runs messages < <(awk '{ sum += $1 } END { print NR, sum + 0 }' "$WORK/verified")
-echo "seed $seed: $((number - 1)) rounds in $SECONDS s; $runs complete runs verified $messages messages"
-assert_num "$messages" -gt 0 "the number of verified messages"
+awk -v title="seed $seed: $((number - 1)) rounds in $SECONDS s" '{ sum[$1] += $2; all += $2 } END {
+	printf "%s; %d complete runs verified %d messages, %d of them on the wire\n", title, NR, all, sum["wire"]
+}' "$WORK/all-verified"

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # One round of the stress run.
-# timeout: 240
+# timeout: 400
 # kernels: 6.12 debug newest
-# tags: core
+# tags: heavy core
 
-exec "$(dirname "$0")/../stress.sh" 8 1
+exec "$(dirname "$0")/../stress.sh" 8 "${SEED:-1}"
