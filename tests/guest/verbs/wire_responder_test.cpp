@@ -193,8 +193,8 @@ TEST_F(WireResponder, ChecksTheKeyOfARepeatedRead)
     peer.send({kReadRequest, kPsn, target(8)});
     EXPECT_EQ(expect(kReadOnly, kPsn).size(), 4U + 8);
     peer.send({kReadRequest, kPsn, target(8, end.memory.bytes().size())});
-    const auto reply = peer.poll(4 * kMoment);
-    EXPECT_TRUE(!reply || reply->opcode == kAcknowledge);
+    EXPECT_TRUE(answers(kPsn, kRemoteAccessNak));
+    EXPECT_EQ(end.state(), IBV_QPS_ERR);
 }
 
 TEST_F(WireResponder, SaysHowLongToWaitForAReceive)
