@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The same faults with stock rxe at the other end of a wire, each way round.
 # kernels: 6.12 debug newest
+# tags: heavy
 
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/tests/guest/lib/verbs.sh"

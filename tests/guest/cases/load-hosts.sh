@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # rdma-dca-stat load between two hosts, one with dca0 and one with stock rxe.
 # timeout: 180
+# tags: heavy
 # kernels: 6.12
 
 # shellcheck source=tests/guest/lib.sh

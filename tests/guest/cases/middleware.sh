@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # libfabric's verbs provider and UCX, unchanged.
 # kernels: 6.12
+# tags: heavy
 # timeout: 240
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"

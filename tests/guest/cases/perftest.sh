@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The libibverbs examples and perftest, unchanged: on one device, against rxe, and with loss.
 # timeout: 240
+# tags: heavy
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"
 

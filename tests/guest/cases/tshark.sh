@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Wireshark's dissector finds nothing wrong with any kind of packet that we send.
 # kernels: 6.12
+# tags: heavy
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/guest/lib/verbs.sh

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The rules that rxe does not keep, between two of our devices on a veth.
 # kernels: 6.12 debug newest
+# tags: heavy
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/guest/lib/verbs.sh
