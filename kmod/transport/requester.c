@@ -223,24 +223,19 @@ static bool may_start(struct dca_qp *qp, const struct dca_send_wqe *wqe)
 static bool run_local_op(struct dca_qp *qp, struct dca_send_wqe *wqe)
 {
 	const struct rxe_send_wr *wr = &wqe->wr;
-	enum ib_wc_status status = IB_WC_LOC_QP_OP_ERR;
 	struct dca_failure failure = {};
 	int err;
 
-	if (wr->opcode == IB_WR_BIND_MW) {
-		status = IB_WC_MW_BIND_ERR;
+	if (wr->opcode == IB_WR_BIND_MW)
 		err = dca_mw_bind(&qp->ibqp, wr, &failure);
-	} else if (wr->opcode == IB_WR_REG_MR) {
+	else if (wr->opcode == IB_WR_REG_MR)
 		err = dca_mr_fast_register(&qp->ibqp, wr->wr.reg.key, wr->wr.reg.access, &failure);
-	} else {
-		err = dca_mkey_invalidate(&qp->ibqp, wr->ex.invalidate_rkey, &failure);
-		if (!err && dca_mkey_is_busy(&qp->ibqp, wr->ex.invalidate_rkey)) {
-			dca_engine_kick(qp);
-			return false;
-		}
-	}
+	else
+		err = dca_mkey_invalidate(&qp->ibqp, wr->ex.invalidate_rkey, false, &failure);
+
+	/* This status stands for the error of any memory management operation. */
 	if (err)
-		return fail_in_turn(qp, wqe, status, &failure);
+		return fail_in_turn(qp, wqe, IB_WC_MW_BIND_ERR, &failure);
 
 	wqe->started = true;
 	dca_requester_seek(&qp->req);

@@ -159,10 +159,11 @@ static enum dca_verdict execute_send(struct dca_qp *qp, const struct dca_packet 
 		return DCA_BROKEN;
 	}
 
-	if (hdr->flags & DCA_IETH && dca_mkey_invalidate(&qp->ibqp, hdr->immediate, failure)) {
+	if (hdr->flags & DCA_IETH &&
+	    dca_mkey_invalidate(&qp->ibqp, hdr->immediate, true, failure)) {
 		failure->remote_key = true;
 		failure->status = IB_WC_REM_INV_REQ_ERR;
-		return DCA_INVALID;
+		return DCA_DENIED;
 	}
 	return hdr->flags & DCA_LAST ? deliver(qp, pkt, failure) : DCA_DONE;
 }

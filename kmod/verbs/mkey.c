@@ -112,16 +112,19 @@ static __always_inline int access_range(struct dca_mkey *key, struct ib_qp *qp,
 	if (err)
 		return err;
 
+	ref->key = key;
 	ref->mr = key->grant.mr;
 	ref->start = key->grant.start + (range->addr - key->grant.iova);
-	/* While the window is bound, its region is still in the table. */
-	if (dca_mkey_is_mw(key))
-		refcount_inc(&ref->mr->key.handle->ref);
+	ref->count = NULL;
+	if (!is_fixed(key)) {
+		ref->count = &key->accesses[access ? DCA_ACCESS_OTHER : DCA_ACCESS_GATHER];
+		atomic_inc(ref->count);
+	}
 	return 0;
 }
 
 /*
- * Checks that @qp may have @access to @range, and holds the region. @pd is the
+ * Checks that @qp may have @access to @range, and fills in @ref. @pd is the
  * QP's own, or for a shared receive its SRQ's. Bottom halves are off.
  */
 int dca_mkey_access(struct ib_qp *qp, struct ib_pd *pd, const struct rxe_sge *range, u32 access,
@@ -139,8 +142,7 @@ int dca_mkey_access(struct ib_qp *qp, struct ib_pd *pd, const struct rxe_sge *ra
 			spin_unlock(&key->lock);
 		}
 
-		/* For a region, the lookup's reference is the pin's. */
-		if (err || dca_mkey_is_mw(key))
+		if (err)
 			dca_mkey_put(key);
 	}
 
@@ -153,65 +155,112 @@ int dca_mkey_access(struct ib_qp *qp, struct ib_pd *pd, const struct rxe_sge *ra
 	return err;
 }
 
-static int invalidate(struct dca_mkey *key, struct ib_qp *qp, u32 value,
-		      struct dca_failure *failure)
+static bool has_accesses(const struct dca_mkey *key, bool gathers_too)
 {
-	int err;
+	/* These pair with the release in dca_mr_ref_put(). */
+	return atomic_read_acquire(&key->accesses[DCA_ACCESS_OTHER]) ||
+	       (gathers_too && atomic_read_acquire(&key->accesses[DCA_ACCESS_GATHER]));
+}
 
+/* Lets no new access start. Returns the MR that an MW was bound to, for finish_revoke(). */
+static struct dca_mr *start_revoke(struct dca_mkey *key)
+{
+	struct dca_mr *mr = key->grant.mr;
+
+	lockdep_assert_held(&key->lock);
+
+	WRITE_ONCE(key->grant.mr, NULL);
+	return dca_mkey_is_mw(key) ? mr : NULL;
+}
+
+/*
+ * Spins until the accesses through the old grant are over. Each is one packet's copy,
+ * on another CPU with bottom halves off. A new grant proves that they are over, so
+ * accesses through that one cannot keep us here.
+ *
+ * A responder must not wait for gathers, which may be waiting for its lock. Their
+ * memory stays in use anyway, until their own WQEs complete.
+ */
+static void finish_revoke(struct dca_mkey *key, struct dca_mr *bound_to, bool in_responder)
+{
+	/* Pairs with the release in dca_mkey_install(). */
+	while (has_accesses(key, !in_responder) && !smp_load_acquire(&key->grant.mr))
+		cpu_relax();
+
+	/* Only now may the MR be deregistered. */
+	if (bound_to)
+		atomic_dec(&bound_to->windows);
+}
+
+static int check_invalidate(struct dca_mkey *key, struct ib_qp *qp, u32 value,
+			    struct dca_failure *failure)
+{
 	lockdep_assert_held(&key->lock);
 
 	if (key->kind != DCA_MKEY_FAST_REG && key->kind != DCA_MKEY_WINDOW_2)
 		return dca_blame(failure, DCA_CAUSE_KEY_WRONG_KIND);
 
-	/* Kernel users invalidate a region ahead of each use, whatever its state. */
+	/* Kernel users invalidate an MR ahead of each use, whatever its state. */
 	if (key->kind == DCA_MKEY_FAST_REG && !key->grant.mr)
 		return 0;
-
-	err = check_value(key, qp, value, failure);
-	if (err)
-		return err;
-
-	if (dca_mkey_is_mw(key))
-		atomic_dec(&key->grant.mr->windows);
-	key->grant.mr = NULL;
-	trace_dca_mr(key, DCA_MKEY_INVALIDATE);
-	return 0;
+	return check_value(key, qp, value, failure);
 }
 
-/* For a local invalidate, and for a send with invalidate. Bottom halves are off. */
-int dca_mkey_invalidate(struct ib_qp *qp, u32 value, struct dca_failure *failure)
+/*
+ * For LOCAL_INV, or if @remote for a SEND with invalidate. Once this returns 0, no
+ * byte moves under the key. Bottom halves are off.
+ */
+int dca_mkey_invalidate(struct ib_qp *qp, u32 value, bool remote, struct dca_failure *failure)
 {
 	struct dca_mkey *key = dca_mkey_get(qp->pd, value, failure);
+	struct dca_mr *bound_to = NULL;
 	int err;
 
 	if (!key)
 		return -EINVAL;
 
 	spin_lock(&key->lock);
-	err = invalidate(key, qp, value, failure);
+	err = check_invalidate(key, qp, value, failure);
+	if (!err && key->grant.mr) {
+		bound_to = start_revoke(key);
+		trace_dca_mr(key, DCA_MKEY_INVALIDATE);
+	}
 	spin_unlock(&key->lock);
-	dca_mkey_put(key);
 
 	if (err)
 		failure->key = value;
+	else
+		finish_revoke(key, bound_to, remote);
+	dca_mkey_put(key);
 	return err;
 }
 
 /*
- * Whether another CPU may still be copying through a fast-registered region that
- * has just been invalidated. Its owner frees the memory as soon as it is told.
+ * Gives @key a new grant, for a bind or a fast registration. Only a type 1 MW may
+ * still have an old one, which is revoked first. Bottom halves are off.
  */
-bool dca_mkey_is_busy(struct ib_qp *qp, u32 value)
+int dca_mkey_install(struct dca_mkey *key, const struct dca_grant *grant,
+		     struct dca_failure *failure)
 {
-	struct dca_mkey *key =
-		dca_table_get(to_dca_dev(qp->device), DCA_TABLE_MKEY, dca_mkey_index(value));
-	bool pinned;
+	struct dca_mr *bound_to;
 
-	if (!key)
-		return false;
+	spin_lock(&key->lock);
+	while (key->grant.mr || has_accesses(key, true)) {
+		if (key->grant.mr && key->kind != DCA_MKEY_WINDOW_1) {
+			failure->key = key->grant.value;
+			spin_unlock(&key->lock);
+			return dca_blame(failure, DCA_CAUSE_KEY_IN_USE);
+		}
+		bound_to = start_revoke(key);
+		spin_unlock(&key->lock);
+		finish_revoke(key, bound_to, false);
+		spin_lock(&key->lock);
+	}
 
-	/* One reference is the table's, and one is ours. */
-	pinned = key->kind == DCA_MKEY_FAST_REG && refcount_read(&key->handle->ref) > 2;
-	dca_mkey_put(key);
-	return pinned;
+	key->grant.terms = grant->terms;
+	/* Pairs with the acquire in finish_revoke(). */
+	smp_store_release(&key->grant.mr, grant->mr);
+	trace_dca_mr(key, dca_mkey_is_mw(key) ? DCA_MKEY_BIND : DCA_MKEY_REGISTER);
+	spin_unlock(&key->lock);
+	return 0;
 }

@@ -36,6 +36,7 @@ enum dca_mkey_action {
 /**
  * struct dca_grant - what a key allows
  * @mr: the memory; NULL while the key allows nothing
+ * @terms: the rest
  * @iova: the first address that requests may name
  * @length: how many bytes follow it
  * @start: where @iova lies in @mr's pages
@@ -45,20 +46,40 @@ enum dca_mkey_action {
  */
 struct dca_grant {
 	struct dca_mr *mr;
-	u64 iova;
-	u64 length;
-	u64 start;
-	u32 value;
-	u32 access;
-	u32 qpn;
+
+	struct_group(terms,
+		u64 iova;
+		u64 length;
+		u64 start;
+		u32 value;
+		u32 access;
+		u32 qpn;
+	);
 };
 
+/*
+ * An access through a key that can be revoked is counted while it lasts. A
+ * gather, for a send WQE, lasts while its packet is delivered, and so may wait for
+ * a local responder's lock. Any other access waits for no QP's lock.
+ */
+enum dca_access_kind { DCA_ACCESS_GATHER, DCA_ACCESS_OTHER, DCA_NR_ACCESS_KINDS };
+
+/**
+ * struct dca_mkey - the part that MRs and MWs have in common
+ * @handle: its index in the device's table
+ * @pd: its protection domain
+ * @kind: what it belongs to
+ * @lock: guards @grant, and the start of an access; BH-safe, and never nested
+ * @grant: what it allows now
+ * @accesses: those under way; a new grant is installed only while there is none
+ */
 struct dca_mkey {
 	struct dca_handle *handle;
 	struct dca_pd *pd;
 	enum dca_mkey_kind kind;
-	spinlock_t lock; /* guards grant; BH-safe, and never nested */
+	spinlock_t lock; /* guards grant */
 	struct dca_grant grant;
+	atomic_t accesses[DCA_NR_ACCESS_KINDS];
 };
 
 /**
@@ -83,10 +104,18 @@ struct dca_mr {
 	void **pages;
 };
 
-/* A checked range of a region, which cannot be deregistered until dca_mr_ref_put(). */
+/**
+ * struct dca_mr_ref - a checked range of an MR, usable until dca_mr_ref_put()
+ * @key: the key that allowed it, held
+ * @mr: the memory
+ * @start: where the range starts in @mr's pages
+ * @count: the one of @key's counts of accesses that it is in, or NULL
+ */
 struct dca_mr_ref {
+	struct dca_mkey *key;
 	struct dca_mr *mr;
 	u64 start;
+	atomic_t *count;
 };
 
 extern const struct ib_device_ops dca_mr_ops, dca_mw_ops;
@@ -108,7 +137,10 @@ static inline void dca_mkey_put(struct dca_mkey *key)
 
 static inline void dca_mr_ref_put(struct dca_mr_ref *ref)
 {
-	dca_mkey_put(&ref->mr->key);
+	/* Pairs with the acquire in has_accesses(): the copy is over before the count falls. */
+	if (ref->count)
+		atomic_dec_return_release(ref->count);
+	dca_mkey_put(ref->key);
 }
 
 /* The memory at @pos in @mr's pages. Cuts @len down to what is contiguous there. */
@@ -136,8 +168,9 @@ int dca_grant_refuse(const struct dca_grant *grant, u64 addr, u64 length, u32 ac
 		     struct dca_failure *failure);
 int dca_mkey_access(struct ib_qp *qp, struct ib_pd *pd, const struct rxe_sge *range, u32 access,
 		    struct dca_mr_ref *ref, struct dca_failure *failure);
-int dca_mkey_invalidate(struct ib_qp *qp, u32 value, struct dca_failure *failure);
-bool dca_mkey_is_busy(struct ib_qp *qp, u32 value);
+int dca_mkey_invalidate(struct ib_qp *qp, u32 value, bool remote, struct dca_failure *failure);
+int dca_mkey_install(struct dca_mkey *key, const struct dca_grant *grant,
+		     struct dca_failure *failure);
 int dca_mr_fast_register(struct ib_qp *qp, u32 value, u32 access, struct dca_failure *failure);
 int dca_mw_bind(struct ib_qp *qp, const struct rxe_send_wr *wr, struct dca_failure *failure);
 

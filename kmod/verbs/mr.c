@@ -157,9 +157,8 @@ static struct ib_mr *dca_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 
 
 	if (type != IB_MR_TYPE_MEM_REG)
 		return ERR_PTR(-EOPNOTSUPP);
-	if (max_pages > DCA_MAX_FAST_REG_PAGES)
-		return ERR_PTR(-EINVAL);
 
+	/* SMC-R asks for more than max_fast_reg_page_list_len, and any length works. */
 	mr = mr_create(ibpd, DCA_MKEY_FAST_REG, max_pages);
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
@@ -183,29 +182,24 @@ static int dca_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents,
 			 unsigned int *sg_offset)
 {
 	to_dca_mr(ibmr)->npages = 0;
+	to_dca_mr(ibmr)->page_shift = ilog2(ibmr->page_size);
 	return ib_sg_to_pages(ibmr, sg, nents, sg_offset, set_page);
 }
 
 static int fast_register(struct dca_mkey *key, u32 value, u32 access, struct dca_failure *failure)
 {
-	struct dca_mr *mr;
-
-	lockdep_assert_held(&key->lock);
+	struct dca_mr *mr = container_of(key, struct dca_mr, key);
+	struct dca_grant grant = { .mr = mr, .value = value, .access = access };
 
 	if (key->kind != DCA_MKEY_FAST_REG)
 		return dca_blame(failure, DCA_CAUSE_KEY_WRONG_KIND);
-	if (key->grant.mr)
-		return dca_blame(failure, DCA_CAUSE_KEY_IN_USE);
-
-	mr = container_of(key, struct dca_mr, key);
 	if (!mr->npages)
 		return dca_blame(failure, DCA_CAUSE_BAD_LENGTH);
 
-	mr->page_shift = ilog2(mr->ibmr.page_size);
-	key->grant.value = value;
-	mr_grant(mr, mr->ibmr.iova, mr->ibmr.length, mr->ibmr.iova & (mr->ibmr.page_size - 1),
-		 access);
-	return 0;
+	grant.iova = mr->ibmr.iova;
+	grant.length = mr->ibmr.length;
+	grant.start = mr->ibmr.iova & (mr->ibmr.page_size - 1);
+	return dca_mkey_install(key, &grant, failure);
 }
 
 /* Carries out IB_WR_REG_MR, on the pages that ib_map_mr_sg() listed. Bottom halves are off. */
@@ -217,9 +211,7 @@ int dca_mr_fast_register(struct ib_qp *qp, u32 value, u32 access, struct dca_fai
 	if (!key)
 		return -EINVAL;
 
-	spin_lock(&key->lock);
 	err = fast_register(key, value, access, failure);
-	spin_unlock(&key->lock);
 	dca_mkey_put(key);
 
 	if (err)

@@ -3,7 +3,6 @@
 #include "base/intercept.h"
 #include "base/observe.h"
 #include "verbs/mkey.h"
-#include "verbs/trace.h"
 
 struct dca_mw {
 	struct ib_mw ibmw;
@@ -115,17 +114,9 @@ static int bind_window(struct ib_qp *qp, struct dca_mkey *window, const struct r
 	if (err)
 		return err;
 
-	spin_lock(&window->lock);
-	if (type_2 && window->grant.mr) {
-		failure->key = window->grant.value;
-		err = dca_blame(failure, DCA_CAUSE_KEY_IN_USE);
-	} else {
-		swap(window->grant, grant);
-		trace_dca_mr(window, DCA_MKEY_BIND);
-	}
-	spin_unlock(&window->lock);
-
-	unbind(&grant);
+	err = dca_mkey_install(window, &grant, failure);
+	if (err)
+		unbind(&grant);
 	return err;
 }
 
