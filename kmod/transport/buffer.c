@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/unaligned.h>
+
 #include "transport/buffer.h"
 
 /**
@@ -29,16 +31,19 @@ int dca_buffer_open(struct dca_buffer *buffer, struct ib_qp *qp, const struct dc
 	buffer->skip = offset;
 
 	for (left = (u64)offset + len; left; part->count++) {
-		const struct rxe_sge *sge = &part->sge[part->count];
+		struct rxe_sge sge = part->sge[part->count];
 
-		if (!sge->length)
+		if (!sge.length)
 			continue;
-		err = dca_mkey_access(qp, sgl->pd, sge, access, &part->ref[part->count], failure);
+		/* Of a buffer to scatter into, only the bytes that are written must be valid. */
+		if (access == IB_ACCESS_LOCAL_WRITE)
+			sge.length = min_t(u64, sge.length, left);
+		err = dca_mkey_access(qp, sgl->pd, &sge, access, &part->ref[part->count], failure);
 		if (err) {
 			dca_buffer_close(buffer);
 			return err;
 		}
-		left -= min_t(u64, left, sge->length);
+		left -= min_t(u64, left, sge.length);
 	}
 	return 0;
 }
@@ -57,6 +62,47 @@ static __always_inline void *locate(struct dca_buffer *at, u32 *len)
 	return dca_mr_at(sgl->ref->mr, sgl->ref->start + at->skip, len);
 }
 
+static __always_inline void copy_word(u8 *to, const u8 *from, unsigned int word)
+{
+	WRITE_ONCE(((u64 *)to)[word], get_unaligned((const u64 *)from + word));
+}
+
+/*
+ * Programs poll the last byte of a message, or a flag in each cache line, to see
+ * that what comes before it has arrived. memcpy() stores in any order, so this
+ * stores in ascending order. Its barriers pair with the polling program's.
+ */
+static void copy_ascending(u8 *to, const u8 *from, u32 len)
+{
+	const u32 word = sizeof(u64), line = 8 * word;
+	u32 at = 0;
+
+	for (; at < len && !IS_ALIGNED((uintptr_t)to + at, word); at++) {
+		smp_wmb(); /* earlier bytes first */
+		WRITE_ONCE(to[at], from[at]);
+	}
+	/* The last word is left out of the lines, so that a barrier comes just before it. */
+	for (; len - at > line; at += line) {
+		smp_wmb(); /* earlier lines first */
+		copy_word(to + at, from + at, 0);
+		copy_word(to + at, from + at, 1);
+		copy_word(to + at, from + at, 2);
+		copy_word(to + at, from + at, 3);
+		copy_word(to + at, from + at, 4);
+		copy_word(to + at, from + at, 5);
+		copy_word(to + at, from + at, 6);
+		copy_word(to + at, from + at, 7);
+	}
+	for (; len - at >= word; at += word) {
+		smp_wmb(); /* earlier words first */
+		copy_word(to + at, from + at, 0);
+	}
+	for (; at < len; at++) {
+		smp_wmb(); /* earlier bytes first */
+		WRITE_ONCE(to[at], from[at]);
+	}
+}
+
 void dca_buffer_copy(const struct dca_buffer *to, const struct dca_buffer *from, u32 len)
 {
 	struct dca_buffer dst, src;
@@ -69,7 +115,11 @@ void dca_buffer_copy(const struct dca_buffer *to, const struct dca_buffer *from,
 		void *out = locate(&dst, &part);
 		const void *in = locate(&src, &part);
 
-		memcpy(out, in, part);
+		/* Nobody polls flat memory. A local copy may overlap its own source. */
+		if (dst.flat || (uintptr_t)out - (uintptr_t)in < part)
+			memmove(out, in, part);
+		else
+			copy_ascending(out, in, part);
 		dst.skip += part;
 		src.skip += part;
 		len -= part;
