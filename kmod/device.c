@@ -7,6 +7,7 @@
 #include "core/gid.h"
 #include "core/links.h"
 #include "core/port.h"
+#include "core/rxe_pin.h"
 #include "device.h"
 #include "diag/journal.h"
 #include "diag/ops.h"
@@ -30,7 +31,7 @@ static void dca_dealloc_driver(struct ib_device *ibdev)
 	struct dca_device *dev = to_dca_dev(ibdev);
 
 	/*
-	 * Packets come through the hooks, or from other devices by way of our
+	 * Packets come from the IP stack, or from other devices by way of our
 	 * GIDs, which ib_core has deleted. Both find us under RCU.
 	 */
 	dca_udp_rx_stop(dev);
@@ -43,6 +44,7 @@ static void dca_dealloc_driver(struct ib_device *ibdev)
 		dca_pool_put(dev->kernel_pool);
 	if (dev->account)
 		dca_account_put(dev->account);
+	dca_rxe_unpin();
 	dca_link_forget(dev);
 	dev_put(dev->netdev);
 }
@@ -58,7 +60,7 @@ static const struct ib_device_ops *const all_ops[] = {
 	&dca_driver_ops, &dca_device_ops, &dca_port_ops, &dca_gid_ops, &dca_context_ops,
 	&dca_mr_ops, &dca_mw_ops, &dca_ah_ops, &dca_cq_ops, &dca_srq_ops,
 	&dca_qp_ops, &dca_qp_state_ops, &dca_post_ops, &dca_multicast_ops,
-	&dca_counter_ops, &dca_restrack_ops,
+	&dca_counter_ops, &dca_pma_ops, &dca_restrack_ops,
 };
 
 /* Makes a device that nothing can reach yet. ib_dealloc_device() undoes it. */
@@ -71,10 +73,12 @@ struct dca_device *dca_device_create(const char *name, struct net_device *netdev
 	if (!dev)
 		return NULL;
 
+	dca_rxe_pin();
 	dev_hold(netdev);
 	dev->netdev = netdev;
 	dev->key_seed = get_random_u32();
 	INIT_LIST_HEAD(&dev->groups);
+	INIT_LIST_HEAD(&dev->rx_link);
 	INIT_LIST_HEAD(&dev->link);
 	INIT_LIST_HEAD(&dev->processes);
 	mutex_init(&dev->groups_lock);

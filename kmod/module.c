@@ -4,14 +4,18 @@
 
 #include "core/conceal.h"
 #include "core/links.h"
+#include "core/notify.h"
+#include "core/rxe_pin.h"
 #include "diag/debugfs.h"
 #include "inject/files.h"
 #include "newlink.h"
 #include "params.h"
 #include "pool/ager.h"
 #include "pool/ring.h"
+#include "pool/shrinker.h"
 #include "sysfs.h"
 #include "transport/engine.h"
+#include "transport/udp_rx.h"
 
 /* Started from the top, stopped from the bottom. */
 static const struct {
@@ -20,10 +24,14 @@ static const struct {
 } parts[] = {
 	{ dca_ring_module_init, dca_ring_module_exit },
 	{ dca_ager_init, dca_ager_exit },
+	{ dca_shrinker_init, dca_shrinker_exit },
+	{ dca_notify_init, dca_notify_exit },
 	{ dca_engine_module_init, dca_engine_module_exit },
 	{ dca_debugfs_init, dca_debugfs_exit },
 	{ dca_inject_init, dca_inject_exit },
 	{ dca_sysfs_init, dca_sysfs_exit },
+	{ dca_rxe_pin_init, dca_rxe_pin_exit },
+	{ dca_udp_rx_init, dca_udp_rx_exit },
 	{ dca_links_init, dca_links_exit },
 	{ dca_newlink_init, dca_newlink_exit },
 };
@@ -32,6 +40,7 @@ static void stop_parts(size_t count)
 {
 	while (count--)
 		parts[count].exit();
+	rcu_barrier();
 }
 
 static int __init dca_init(void)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* "rdma link add NAME type dca netdev NETDEV" */
-#include <linux/if_arp.h>
 #include <linux/if_vlan.h>
 #include <linux/rtnetlink.h>
 #include <rdma/rdma_netlink.h>
@@ -24,12 +23,9 @@ static int check_netdev(struct net_device *netdev)
 
 	if (netdev->reg_state != NETREG_REGISTERED)
 		return -ENODEV;
-	if (netdev->type != ARPHRD_ETHER)
-		return refuse(netdev, "it is not Ethernet", -EINVAL);
+	/* ib_core gives a VLAN's addresses only to a device on the netdev below it. */
 	if (is_vlan_dev(netdev))
 		return refuse(netdev, "it is a VLAN; a link on its parent serves it", -EINVAL);
-	if (netif_is_lag_port(netdev) || netif_is_any_bridge_port(netdev))
-		return refuse(netdev, "it is a bond or bridge port; use its master", -EINVAL);
 
 	rxe = ib_device_get_by_netdev(netdev, RDMA_DRIVER_RXE);
 	if (rxe) {
@@ -54,10 +50,10 @@ static int dca_newlink(const char *name, struct net_device *netdev)
 		err = refuse(netdev, "it already has a dca link", -EEXIST);
 	rtnl_unlock();
 
-	if (!err)
-		err = dca_udp_rx_start(dev);
-	if (!err)
+	if (!err) {
+		dca_udp_rx_start(dev);
 		err = ib_register_device(&dev->ibdev, name, NULL);
+	}
 	if (err)
 		ib_dealloc_device(&dev->ibdev);
 	mutex_unlock(&dca_register_lock);

@@ -3,6 +3,8 @@
 #include <linux/module.h>
 
 #include "base/params.h"
+#include "core/device.h"
+#include "core/links.h"
 #include "params.h"
 #include "pool/ager.h"
 
@@ -19,6 +21,19 @@ static int check_cap(unsigned long cap)
 int dca_params_check(void)
 {
 	return check_cap(dca_max_size.value);
+}
+
+static void refresh_limits(void)
+{
+	struct dca_device *dev;
+	u32 index = 0;
+
+	mutex_lock(&dca_register_lock);
+	while ((dev = dca_link_get_next(&index))) {
+		dca_device_refresh_limits(dev);
+		ib_device_put(&dev->ibdev);
+	}
+	mutex_unlock(&dca_register_lock);
 }
 
 static int param_set(const char *text, const struct kernel_param *kp)
@@ -40,8 +55,10 @@ static int param_set(const char *text, const struct kernel_param *kp)
 		return -EINVAL;
 
 	WRITE_ONCE(param->value, value);
-	if (live)
+	if (live) {
+		refresh_limits();
 		dca_ager_run_now();
+	}
 	return 0;
 }
 
@@ -66,7 +83,7 @@ MODULE_PARM_DESC(dca_idle_ms, "Unused time before a page detaches (default 500)"
 module_param_cb(dca_kernel_detach, &param_ops, &dca_kernel_detach, 0644);
 MODULE_PARM_DESC(dca_kernel_detach, "Whether new kernel QPs detach too (default 0)");
 module_param_cb(max_rd_atomic, &param_ops, &dca_max_rd_atomic, 0444);
-MODULE_PARM_DESC(max_rd_atomic, "Reads and atomics that a QP answers at once (default 16)");
+MODULE_PARM_DESC(max_rd_atomic, "Reads and atomics in flight on a QP, each way (default 128)");
 
 #define LIMIT_PARAM(label, name, ...)                                          \
 	module_param_cb(name, &param_ops, &dca_limits[DCA_RES_##label], 0644); \

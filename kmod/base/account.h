@@ -14,9 +14,9 @@
 
 /* The rows of the "stats" file: label, limiting parameter, its default and its ceiling. */
 #define DCA_RESOURCES(X)                                 \
-	X(PDID, max_pd, SZ_64K, SZ_8M)                   \
+	X(PDID, max_pd, SZ_1M, SZ_8M)                    \
 	X(QID, max_qid, SZ_2M, SZ_16M)                   \
-	X(SRQS, max_srq, SZ_64K, SZ_8M)                  \
+	X(SRQS, max_srq, SZ_1M, SZ_8M)                   \
 	X(TPTMEM, max_mr, SZ_1M, SZ_8M)                  \
 	X(PBLMEM, max_pbl_size, 0, LONG_MAX)             \
 	X(RQTMEM, max_rq_size, 0, LONG_MAX)              \
@@ -24,7 +24,7 @@
 	X(QP, max_qp, SZ_1M, SZ_8M)                      \
 	X(CQ, max_cq, SZ_1M, SZ_8M)                      \
 	X(AH, max_ah, SZ_1M, SZ_8M)                      \
-	X(MCG, max_mcg, SZ_1K, SZ_64K)                   \
+	X(MCG, max_mcg, SZ_8K, SZ_64K)                   \
 	X(CQMEM, max_cq_size, 0, LONG_MAX)               \
 	X(PACKMEM, max_pack_size, 0, LONG_MAX)           \
 	X(PINMEM, max_pin_size, 0, LONG_MAX)

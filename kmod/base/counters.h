@@ -18,7 +18,10 @@
 	X(DETACH, dca_detach)                     \
 	X(GROW, dca_grow)                         \
 	X(SHRINK, dca_shrink)                     \
-	X(OVERFLOW, dca_overflow)
+	X(OVERFLOW, dca_overflow)                 \
+	X(LINK_DOWNED, link_downed)               \
+	X(CQ_WAITS, cq_waits)                     \
+	X(CQ_OVERPOLLS, cq_overpolls)
 
 /* The first four are in the order of their codes on the wire. */
 #define DCA_NAKS(X)                           \
@@ -51,7 +54,8 @@
 	X(LINK_DOWN, link_down)                     \
 	X(TOO_BIG, too_big)                         \
 	X(INJECTED, injected)                       \
-	X(ACCESS, access)
+	X(ACCESS, access)                           \
+	X(RECEIVE_TOO_SMALL, receive_too_small)
 
 #define DCA_NAK_ENUM(id, name) DCA_NAK_##id,
 enum dca_nak { DCA_NAKS(DCA_NAK_ENUM) DCA_NR_NAKS };

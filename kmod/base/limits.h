@@ -8,12 +8,12 @@
 #define DCA_PORT 1
 #define DCA_MAX_SGE 32
 #define DCA_MAX_INLINE 512
-#define DCA_MAX_WR SZ_16K
+#define DCA_MAX_WR SZ_1M
 #define DCA_MAX_CQE (SZ_1M - 1)
-#define DCA_MAX_MESSAGE SZ_1G
+#define DCA_MAX_MESSAGE SZ_2G
 #define DCA_MAX_FAST_REG_PAGES 512
 #define DCA_MAX_READS 128
 #define DCA_MAX_GROUP_QPS 64
-#define DCA_GID_TABLE_LEN 256
+#define DCA_GID_TABLE_LEN 1024
 
 #endif /* DCA_BASE_LIMITS_H */

@@ -7,6 +7,8 @@
 #ifndef DCA_BASE_OBSERVE_H
 #define DCA_BASE_OBSERVE_H
 
+#include <rdma/ib_verbs.h>
+
 #include "base/counters.h"
 #include "base/objects.h"
 
@@ -19,9 +21,6 @@ struct dca_packet;
 struct dca_pool;
 struct dca_qp;
 struct dca_srq;
-struct ib_event;
-struct ib_udata;
-struct ib_uobject;
 
 /* A process's pool and its contexts. Process context. */
 int dca_observe_pool_open(struct dca_pool *pool);
@@ -44,7 +43,8 @@ void dca_observe_last_mkey(struct dca_mkey *key);
 void dca_observe_qp_error(struct dca_qp *qp, const struct dca_failure *failure);
 void dca_observe_recv_error(struct dca_qp *qp, const struct dca_failure *failure);
 void dca_observe_cq_overrun(struct dca_cq *cq);
-void dca_observe_event(const struct ib_event *event, const struct dca_pool *pool, u32 object);
+void dca_observe_event(struct dca_device *dev, const struct dca_pool *pool, enum ib_event_type type,
+		       u32 object);
 void dca_observe_drop(struct dca_device *dev, const struct dca_packet *pkt, enum dca_drop why);
 
 #endif /* DCA_BASE_OBSERVE_H */

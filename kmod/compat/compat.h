@@ -8,6 +8,8 @@
 
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/list_lru.h>
+#include <linux/memcontrol.h>
 #include <linux/mm.h>
 #include <linux/shrinker.h>
 #include <linux/slab.h>
@@ -59,8 +61,10 @@ static inline struct shrinker *shrinker_alloc(unsigned int flags, const char *na
 {
 	struct shrinker *shrinker = kzalloc(sizeof(*shrinker), GFP_KERNEL);
 
-	if (shrinker)
+	if (shrinker) {
+		shrinker->flags = flags;
 		shrinker->seeks = DEFAULT_SEEKS;
+	}
 	return shrinker;
 }
 
@@ -74,6 +78,15 @@ static inline void shrinker_free(struct shrinker *shrinker)
 	unregister_shrinker(shrinker);
 	kfree(shrinker);
 }
+#endif
+
+#ifndef HAVE_LIST_LRU_ADD_OBJ
+#define list_lru_add_obj list_lru_add
+#define list_lru_del_obj list_lru_del
+#endif
+
+#ifndef CONFIG_MEMCG
+#define mem_cgroup_is_descendant(memcg, root) true
 #endif
 
 #ifndef HAVE_TIMER_DELETE_SYNC

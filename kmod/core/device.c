@@ -30,7 +30,8 @@ static void fill_limits(struct ib_device_attr *attr)
 	attr->max_sge_rd = DCA_MAX_SGE;
 	attr->max_srq_sge = DCA_MAX_SGE;
 	attr->max_qp_rd_atom = dca_param(&dca_max_rd_atomic);
-	attr->max_qp_init_rd_atom = DCA_MAX_READS;
+	/* rdma_cm offers a peer one of these as the other, so they must be equal. */
+	attr->max_qp_init_rd_atom = attr->max_qp_rd_atom;
 	attr->max_res_rd_atom = attr->max_qp * attr->max_qp_rd_atom;
 	attr->max_mr_size = U64_MAX;
 	attr->max_fast_reg_page_list_len = DCA_MAX_FAST_REG_PAGES;
@@ -61,8 +62,36 @@ static int dca_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 	return 0;
 }
 
+/* ib_core answers ibv_query_device(), and its kernel users, from a copy of the limits. */
+void dca_device_refresh_limits(struct dca_device *dev)
+{
+	fill_limits(&dev->ibdev.attrs);
+}
+
+/* rdma-ndd puts the host's name in the node description. */
+static int dca_modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *modify)
+{
+	if (mask != IB_DEVICE_MODIFY_NODE_DESC)
+		return -EOPNOTSUPP;
+
+	memcpy(ibdev->node_desc, modify->node_desc, sizeof(ibdev->node_desc));
+	return 0;
+}
+
+/* Scripts that were written for rxe find the netdev here. */
+static ssize_t parent_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", to_dca_dev(rdma_device_to_ibdev(device))->netdev->name);
+}
+static DEVICE_ATTR_RO(parent);
+
+static struct attribute *attributes[] = { &dev_attr_parent.attr, NULL };
+static const struct attribute_group attribute_group = { .attrs = attributes };
+
 const struct ib_device_ops dca_device_ops = {
 	.query_device = dca_query_device,
+	.modify_device = dca_modify_device,
+	.device_group = &attribute_group,
 };
 
 /* @ibdev if it is one of ours, else NULL. The driver ID cannot tell, since it is rxe's. */

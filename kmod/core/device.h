@@ -2,7 +2,6 @@
 #ifndef DCA_CORE_DEVICE_H
 #define DCA_CORE_DEVICE_H
 
-#include <linux/netfilter.h>
 #include <rdma/ib_verbs.h>
 
 #include "base/account.h"
@@ -27,8 +26,7 @@ struct dca_pool;
  * @tables: the objects, by number
  * @groups: multicast groups, read under RCU
  * @groups_lock: guards changes to @groups and their members
- * @hooks: how packets reach us, for IPv4 and IPv6
- * @hooked: @hooks are registered
+ * @rx_link: on the list of devices that take packets from the IP stack
  * @link: on the list of links
  * @removal: unregisters the device once its netdev goes
  * @debugfs: its directory, under the debugfs lock
@@ -48,8 +46,7 @@ struct dca_device {
 
 	struct list_head groups;
 	struct mutex groups_lock; /* taken before RTNL */
-	struct nf_hook_ops hooks[2];
-	bool hooked;
+	struct list_head rx_link;
 
 	struct list_head link;
 	struct work_struct removal;
@@ -69,5 +66,6 @@ static inline struct dca_device *to_dca_dev(struct ib_device *ibdev)
 extern const struct ib_device_ops dca_device_ops;
 
 struct dca_device *dca_device_from(struct ib_device *ibdev);
+void dca_device_refresh_limits(struct dca_device *dev);
 
 #endif /* DCA_CORE_DEVICE_H */

@@ -23,10 +23,12 @@ void dca_port_refresh(struct dca_device *dev)
 	if (active == dev->port_active)
 		return;
 	WRITE_ONCE(dev->port_active, active);
+	if (!active)
+		dca_count(dev->account, DCA_CNT_LINK_DOWNED);
 
 	if (!ib_device_try_get(&dev->ibdev))
 		return;
-	dca_observe_event(&event, dev->kernel_pool, DCA_PORT);
+	dca_observe_event(dev, dev->kernel_pool, event.event, DCA_PORT);
 	ib_dispatch_event(&event);
 	ib_device_put(&dev->ibdev);
 }

@@ -29,7 +29,7 @@ struct dca_ring_view dca_view_srq(struct dca_srq *srq)
 struct dca_ring_view dca_view_cq_locked(const struct dca_cq *cq)
 {
 	const u32 mask = cq->ring->mask;
-	const u32 consumer = READ_ONCE(cq->ring->shared->consumer_index) & mask;
+	const u32 consumer = dca_cq_consumer(cq);
 
 	lockdep_assert_held(&cq->lock);
 
@@ -41,7 +41,7 @@ static u32 unpolled_ms(const struct dca_cq *cq, struct dca_ring_view view)
 {
 	if (!view.pending)
 		return 0;
-	return dca_ms_since(view.consumer == cq->seen_consumer ? cq->seen_at : cq->last_post);
+	return dca_ms_since(view.consumer == cq->consumer ? cq->seen_at : cq->last_post);
 }
 
 #define CQC_FIELDS(N, B)                                      \
@@ -58,7 +58,8 @@ static u32 unpolled_ms(const struct dca_cq *cq, struct dca_ring_view view)
 	N(users, 4, DEC, atomic_read(&cq->ibcq.usecnt))       \
 	N(armed, 1, BOOL, !!cq->armed)                        \
 	N(solicited_only, 1, BOOL, cq->armed == IB_CQ_SOLICITED) \
-	N(overrun, 1, BOOL, cq->overrun)
+	N(overrun, 1, BOOL, cq->overrun)                      \
+	N(overpolls, 4, DEC, cq->overpolls)
 
 DCA_DEFINE_LAYOUT(cqc, CQC_FIELDS, NULL);
 
@@ -85,8 +86,8 @@ void dca_cqc_fill(void *buf, struct dca_cq *cq, struct dca_capture capture)
 	N(producer, 4, DEC, dca_view_producer(view))       \
 	N(consumer, 4, DEC, view.consumer)                 \
 	N(pending, 4, DEC, view.pending)                   \
-	N(pages, 2, DEC, dca_ring_held(srq->ring))         \
-	N(packed_pages, 2, DEC, READ_ONCE(srq->ring->packed)) \
+	N(pages, 4, DEC, dca_ring_held(srq->ring))         \
+	N(packed_pages, 4, DEC, READ_ONCE(srq->ring->packed)) \
 	N(users, 4, DEC, atomic_read(&srq->ibsrq.usecnt))
 
 DCA_DEFINE_LAYOUT(srqc, SRQC_FIELDS, NULL);

@@ -8,7 +8,6 @@
 #include <rdma/ib_pack.h>
 
 #include "core/conceal.h"
-#include "core/gid.h"
 #include "diag/dump_contexts.h"
 #include "diag/qp_report.h"
 #include "wire/psn.h"
@@ -20,7 +19,7 @@
 	N(sq_producer, 4, DEC, dca_view_producer(sq))                 \
 	N(sq_consumer, 4, DEC, sq.consumer)                           \
 	N(sq_pending, 4, DEC, sq.pending)                             \
-	N(sq_pages, 2, DEC, dca_ring_held(qp->sq))                    \
+	N(sq_pages, 4, DEC, dca_ring_held(qp->sq))                    \
 	N(sq_taken, 4, DEC, qp->req.taken)                            \
 	N(oldest_wr_id, 8, DEC, dca_conceal(qp->pool, oldest.wr_id))  \
 	N(oldest_opcode, 4, WR, oldest.opcode)                        \
@@ -32,6 +31,7 @@
 	N(retries_used, 1, DEC, qp->req.retries)                      \
 	N(rnr_retries_used, 1, DEC, qp->req.rnr_retries)              \
 	N(rnr_wait, 1, BOOL, qp->req.rnr_wait)                        \
+	N(cq_wait, 1, BOOL, !!qp->req.cq_looks)                       \
 	N(draining, 1, BOOL, qp->req.draining)                        \
 	N(unsignalled, 4, DEC, qp->req.unsignalled)                   \
 	N(first_drop, 1, DROP, qp->req.drop)                          \
@@ -43,7 +43,7 @@
 	N(rq_producer, 4, DEC, dca_view_producer(rq))                 \
 	N(rq_consumer, 4, DEC, rq.consumer)                           \
 	N(rq_pending, 4, DEC, rq.pending)                             \
-	N(rq_pages, 2, DEC, dca_ring_held(qp->rq))                    \
+	N(rq_pages, 4, DEC, dca_ring_held(qp->rq))                    \
 	N(expected_psn, 3, DEC, PSN(qp->resp.psn))                    \
 	N(msn, 4, DEC, qp->resp.msn)                                  \
 	N(message, 1, KIND, qp->resp.message)                         \
@@ -191,9 +191,9 @@ static u32 bytes_past(const struct dca_failure *failure)
  */
 struct dca_qp *dca_qp_get_peer(struct dca_qp *qp, struct dca_device **where)
 {
-	const struct dca_av *av = &qp->attr.av;
+	const struct dca_gid *dest = dca_av_local_dest(dca_qp_dev(qp), &qp->attr.av);
 
-	*where = av->ifindex ? dca_gid_owner(dca_qp_dev(qp)->net, &av->dgid, av->ifindex) : NULL;
+	*where = dest ? dest->dev : NULL;
 	return *where ? dca_table_get(*where, DCA_TABLE_QP, qp->attr.dest_qpn) : NULL;
 }
 

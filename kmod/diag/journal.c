@@ -16,7 +16,7 @@
 
 #define EVENT_FIELDS(N, B)                       \
 	N(time, 8, TIME, ktime_get_real_ns())    \
-	N(event, 1, EVENT, event->event)         \
+	N(event, 1, EVENT, type)                 \
 	N(object, 4, DEC, object)                \
 	DCA_OWNER_FIELDS(N, B)
 
@@ -42,6 +42,7 @@ static const struct {
 	[DCA_LOG_CQ] = { DCA_DUMP_FULL_CQC, &dca_cqc_layout, SNAPSHOT_SLOTS },
 	[DCA_LOG_SRQ] = { DCA_DUMP_FULL_SRQC, &dca_srqc_layout, SNAPSHOT_SLOTS },
 	[DCA_LOG_MKEY] = { DCA_DUMP_MKEY, &dca_mkey_layout, SNAPSHOT_SLOTS },
+	[DCA_LOG_HEALTHY_QP] = { DCA_DUMP_FULL_QPC, &dca_qpc_layout, SNAPSHOT_SLOTS },
 	[DCA_LOG_EVENT] = { DCA_DUMP_EQ_BUFF, &dca_event_layout, NOTE_SLOTS },
 	[DCA_LOG_DROP] = { DCA_DUMP_DROP_BUFF, &dca_dropped_layout, NOTE_SLOTS },
 };
@@ -137,12 +138,13 @@ void dca_eqc_fill(void *buf, struct dca_device *dev)
 }
 
 /* Remembers an event that is about to be raised. Callable from any context. */
-void dca_journal_add_event(const struct ib_event *event, const struct dca_pool *pool, u32 object)
+void dca_journal_add_event(struct dca_device *dev, const struct dca_pool *pool, u32 type,
+			   u32 object)
 {
 	struct event_record record;
 
 	DCA_FILL(event, EVENT_FIELDS, &record);
-	dca_log_append(to_dca_dev(event->device), DCA_LOG_EVENT, &record);
+	dca_log_append(dev, DCA_LOG_EVENT, &record);
 }
 
 /*

@@ -13,13 +13,14 @@
 struct dca_device;
 struct dca_packet;
 struct dca_pool;
-struct ib_event;
 
+/* QPs that have not failed have a log of their own, so that they cannot evict one that has. */
 enum dca_log_id {
 	DCA_LOG_QP,
 	DCA_LOG_CQ,
 	DCA_LOG_SRQ,
 	DCA_LOG_MKEY,
+	DCA_LOG_HEALTHY_QP,
 	DCA_LOG_EVENT,
 	DCA_LOG_DROP,
 	DCA_NR_LOGS
@@ -53,7 +54,8 @@ bool dca_log_stage(struct dca_stage *stage, struct dca_device *dev, enum dca_log
 		   u64 end);
 
 void dca_eqc_fill(void *buf, struct dca_device *dev);
-void dca_journal_add_event(const struct ib_event *event, const struct dca_pool *pool, u32 object);
+void dca_journal_add_event(struct dca_device *dev, const struct dca_pool *pool, u32 type,
+			   u32 object);
 void dca_journal_add_drop(struct dca_device *dev, const struct dca_packet *pkt, enum dca_drop why);
 
 #endif /* DCA_DIAG_JOURNAL_H */

@@ -76,7 +76,7 @@ void dca_observe_qp_error(struct dca_qp *qp, const struct dca_failure *failure)
 	dca_snapshot_failure(qp, failure);
 }
 
-/* A receive has failed, and its QP carries on. */
+/* A datagram was too long for its receive, and its QP carries on. */
 void dca_observe_recv_error(struct dca_qp *qp, const struct dca_failure *failure)
 {
 	dca_snapshot_failure(qp, failure);
@@ -87,10 +87,11 @@ void dca_observe_cq_overrun(struct dca_cq *cq)
 	dca_snapshot_overrun(cq);
 }
 
-void dca_observe_event(const struct ib_event *event, const struct dca_pool *pool, u32 object)
+void dca_observe_event(struct dca_device *dev, const struct dca_pool *pool, enum ib_event_type type,
+		       u32 object)
 {
-	trace_dca_async_event(pool, event->event, object);
-	dca_journal_add_event(event, pool, object);
+	trace_dca_async_event(pool, type, object);
+	dca_journal_add_event(dev, pool, type, object);
 }
 
 void dca_observe_drop(struct dca_device *dev, const struct dca_packet *pkt, enum dca_drop why)

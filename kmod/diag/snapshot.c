@@ -18,7 +18,7 @@ static noinline void keep(struct ib_device *ibdev, enum dca_log_id id, void *obj
 	const struct dca_capture capture = { atomic64_inc_return(&dev->journal->serial), reason };
 	u8 record[DCA_RECORD_MAX];
 
-	if (id == DCA_LOG_QP)
+	if (id == DCA_LOG_QP || id == DCA_LOG_HEALTHY_QP)
 		dca_qpc_fill(record, object, failure, capture);
 	else if (id == DCA_LOG_CQ)
 		dca_cqc_fill(record, object, capture);
@@ -78,11 +78,15 @@ void dca_snapshot_failure(struct dca_qp *qp, const struct dca_failure *failure)
 	if (!wanted(qp->ibqp.device, true))
 		return;
 
+	if (failure->cause == DCA_CAUSE_REQUESTED) {
+		keep(qp->ibqp.device, DCA_LOG_HEALTHY_QP, qp, failure, DCA_REASON_ERROR);
+		return;
+	}
+
 	keep(qp->ibqp.device, DCA_LOG_QP, qp, failure, DCA_REASON_ERROR);
 	keep_queues(&qp->ibqp);
 	keep_key(qp, failure);
-	if (failure->cause != DCA_CAUSE_REQUESTED)
-		keep_peer(qp);
+	keep_peer(qp);
 }
 
 void dca_snapshot_overrun(struct dca_cq *cq)
@@ -94,11 +98,14 @@ void dca_snapshot_overrun(struct dca_cq *cq)
 /* Both of the QP's locks are held. */
 void dca_snapshot_last_qp(struct dca_qp *qp)
 {
+	const bool failed = atomic_read(&qp->errors);
+
 	lockdep_assert_held(&qp->req.lock);
 	lockdep_assert_held(&qp->resp.lock);
 
-	if (wanted(qp->ibqp.device, atomic_read(&qp->errors)))
-		keep(qp->ibqp.device, DCA_LOG_QP, qp, qp->failure, DCA_REASON_DESTROY);
+	if (wanted(qp->ibqp.device, failed))
+		keep(qp->ibqp.device, failed ? DCA_LOG_QP : DCA_LOG_HEALTHY_QP, qp, qp->failure,
+		     DCA_REASON_DESTROY);
 }
 
 void dca_snapshot_last_cq(struct dca_cq *cq)

@@ -79,7 +79,7 @@ static bool answer_for_peer(struct dca_qp *qp, const struct dca_send_wqe *wqe)
 	rule = dca_rules_offer_ends(DCA_INJECT_RNR, qp, NULL, wqe->psn);
 	if (rule) {
 		dca_inject_mark(qp, rule, wqe->psn, IB_WC_RNR_RETRY_EXC_ERR);
-		dca_requester_take_rnr_nak(qp, qp->attr.min_rnr_timer);
+		dca_requester_take_rnr_nak(qp, dca_qp_rnr_timer(qp));
 	}
 	return rule;
 }

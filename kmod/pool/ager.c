@@ -5,7 +5,6 @@
  * dca_idle_ms, and detaches the pages whose stamp is old. Its work follows the
  * number of attached pages and not of QPs, and a busy page delays no other.
  */
-#include <linux/shrinker.h>
 #include <linux/workqueue.h>
 
 #include "base/params.h"
@@ -39,7 +38,6 @@ struct sweep {
 };
 
 static struct workqueue_struct *ager_wq;
-static struct shrinker *shrinker;
 
 static void ager_work_fn(struct work_struct *work);
 static DECLARE_DELAYED_WORK(ager_work, ager_work_fn);
@@ -134,66 +132,27 @@ bool dca_ager_make_room(struct dca_pool *pool)
 	return sweep(pool, &how);
 }
 
-/* The kernel's pool is left alone: its reserve is for the I/O that reclaim itself starts. */
-static unsigned long shrinker_count(struct shrinker *s, struct shrink_control *sc)
+/*
+ * Examines at most @looks pages for memory reclaim, and returns how many it detached. If
+ * none has been idle for a while it takes any: a page fault costs less than an OOM kill.
+ */
+unsigned long dca_ager_reclaim(struct dca_pool *pool, unsigned long looks)
 {
-	unsigned long cursor, pages = 0;
-	struct dca_pool_level level;
-	struct dca_pool *pool;
+	const struct sweep idle = { idle_jiffies(URGENT_IDLE_MS), 0, looks, ULONG_MAX };
+	const struct sweep any = { 0, 0, looks, ULONG_MAX };
 
-	dca_for_each_pool(pool, NULL, cursor) {
-		level = dca_pool_level(pool);
-		if (!dca_pool_is_kernel(pool))
-			pages += rounddown(level.free, dca_block_pages()) + level.ageing;
-	}
-	return pages ?: SHRINK_EMPTY;
-}
-
-static unsigned long shrinker_scan(struct shrinker *s, struct shrink_control *sc)
-{
-	const struct sweep how = { idle_jiffies(URGENT_IDLE_MS), 0, sc->nr_to_scan, ULONG_MAX };
-	unsigned long cursor, freed = 0;
-	struct dca_pool *pool;
-
-	dca_for_each_pool(pool, NULL, cursor) {
-		if (dca_pool_is_kernel(pool))
-			continue;
-		sweep(pool, &how);
-		freed += dca_pool_shrink(pool, 0);
-	}
-	return freed;
+	return sweep(pool, &idle) ?: sweep(pool, &any);
 }
 
 int dca_ager_init(void)
 {
-	int err = -ENOMEM;
-
 	ager_wq = alloc_workqueue("dca_ager", WQ_UNBOUND | WQ_MEM_RECLAIM, 1);
-	if (!ager_wq)
-		return err;
-
-	shrinker = shrinker_alloc(0, KBUILD_MODNAME);
-	if (!shrinker)
-		goto err_destroy_wq;
-	shrinker->count_objects = shrinker_count;
-	shrinker->scan_objects = shrinker_scan;
-	err = dca_shrinker_register(shrinker);
-	if (err)
-		goto err_free_shrinker;
-	return 0;
-
-err_free_shrinker:
-	shrinker_free(shrinker);
-err_destroy_wq:
-	destroy_workqueue(ager_wq);
-	return err;
+	return ager_wq ? 0 : -ENOMEM;
 }
 
-/* Every pool has gone, but for one that the ager or the shrinker still holds. */
+/* Every pool has gone, but for one that the ager still holds. */
 void dca_ager_exit(void)
 {
-	shrinker_free(shrinker);
-
 	/* Waits out a write to a parameter that began while the module was live. */
 	kernel_param_lock(THIS_MODULE);
 	cancel_delayed_work_sync(&ager_work);

@@ -13,5 +13,6 @@ void dca_ager_exit(void);
 void dca_ager_wake(void);
 void dca_ager_run_now(void);
 bool dca_ager_make_room(struct dca_pool *pool);
+unsigned long dca_ager_reclaim(struct dca_pool *pool, unsigned long looks);
 
 #endif /* DCA_POOL_AGER_H */

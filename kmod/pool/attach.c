@@ -282,6 +282,7 @@ static void ring_release(struct dca_mapping *mapping)
 
 		if (page)
 			give_back(ring, page);
+		cond_resched();
 	}
 
 	atomic_long_sub(dca_ring_size(ring), &mapping->pool->ring_bytes);
@@ -303,8 +304,10 @@ int dca_ring_reserve(struct dca_ring *ring, u32 slots)
 
 	mutex_lock(&ring->map_lock);
 	ring->reserved = true;
-	for (index = 0; index < npages && !err; index++)
+	for (index = 0; index < npages && !err; index++) {
 		err = attach(ring, index) ? 0 : -ENOMEM;
+		cond_resched();
+	}
 	mutex_unlock(&ring->map_lock);
 	return err;
 }
@@ -322,6 +325,7 @@ void dca_ring_unreserve(struct dca_ring *ring)
 		if (page)
 			dca_frame_touch(ring, page);
 		spin_unlock_irq(&ring->lock);
+		cond_resched();
 	}
 }
 

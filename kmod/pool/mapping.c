@@ -51,7 +51,7 @@ void dca_mapping_init(struct dca_mapping *mapping, struct dca_pool *pool,
 {
 	kref_init(&mapping->ref);
 	kref_get(&pool->ref);
-	INIT_LIST_HEAD(&mapping->offer);
+	RB_CLEAR_NODE(&mapping->offer);
 	mapping->npages = DIV_ROUND_UP(bytes, PAGE_SIZE);
 	mapping->pool = pool;
 	mapping->ops = ops;
@@ -71,6 +71,28 @@ void dca_mapping_put(struct dca_mapping *mapping)
 	kref_put(&mapping->ref, mapping_release);
 }
 
+static int compare_offer(const void *key, const struct rb_node *node)
+{
+	const pgoff_t wanted = *(const pgoff_t *)key;
+	const pgoff_t pgoff = rb_entry(node, struct dca_mapping, offer)->pgoff;
+
+	return wanted < pgoff ? -1 : wanted > pgoff;
+}
+
+static bool offer_is_before(struct rb_node *node, const struct rb_node *other)
+{
+	return compare_offer(&rb_entry(node, struct dca_mapping, offer)->pgoff, other) < 0;
+}
+
+static void withdraw_offer(struct dca_mapping *mapping)
+{
+	lockdep_assert_held(&mapping->pool->lock);
+
+	if (!RB_EMPTY_NODE(&mapping->offer))
+		rb_erase(&mapping->offer, &mapping->pool->offers);
+	RB_CLEAR_NODE(&mapping->offer);
+}
+
 /* Lets @context mmap() @mapping, once. Returns the offset and size for the provider. */
 struct mminfo dca_mapping_offer(struct dca_mapping *mapping, const void *context)
 {
@@ -80,7 +102,7 @@ struct mminfo dca_mapping_offer(struct dca_mapping *mapping, const void *context
 	mapping->context = context;
 	mapping->pgoff = pool->next_pgoff;
 	pool->next_pgoff += mapping->npages;
-	list_add(&mapping->offer, &pool->offers);
+	rb_add(&mapping->offer, &pool->offers, offer_is_before);
 	spin_unlock_irq(&pool->lock);
 
 	return (struct mminfo){
@@ -93,7 +115,7 @@ struct mminfo dca_mapping_offer(struct dca_mapping *mapping, const void *context
 void dca_mapping_close(struct dca_mapping *mapping)
 {
 	spin_lock_irq(&mapping->pool->lock);
-	list_del_init(&mapping->offer);
+	withdraw_offer(mapping);
 	spin_unlock_irq(&mapping->pool->lock);
 	dca_mapping_put(mapping);
 }
@@ -136,25 +158,23 @@ static const struct vm_operations_struct mapping_vm_ops = {
 	.fault = mapping_vma_fault,
 };
 
-/* The provider calls mmap() right after the verb, so its offer is at the head of the list. */
+/* The mapping that @context may put in @vma, held; or NULL. */
 static struct dca_mapping *claim_offer(struct dca_pool *pool, const void *context,
 				       struct vm_area_struct *vma)
 {
-	struct dca_mapping *mapping, *found = NULL;
+	struct dca_mapping *mapping;
 
 	spin_lock_irq(&pool->lock);
-	list_for_each_entry(mapping, &pool->offers, offer) {
-		if (mapping->pgoff != vma->vm_pgoff)
-			continue;
-		if (mapping->context == context && vma_pages(vma) <= mapping->npages) {
-			list_del_init(&mapping->offer);
-			kref_get(&mapping->ref);
-			found = mapping;
-		}
-		break;
+	mapping = rb_entry_safe(rb_find(&vma->vm_pgoff, &pool->offers, compare_offer),
+				struct dca_mapping, offer);
+	if (mapping && mapping->context == context && vma_pages(vma) <= mapping->npages) {
+		withdraw_offer(mapping);
+		kref_get(&mapping->ref);
+	} else {
+		mapping = NULL;
 	}
 	spin_unlock_irq(&pool->lock);
-	return found;
+	return mapping;
 }
 
 int dca_mapping_mmap(struct dca_pool *pool, const void *context, struct vm_area_struct *vma)

@@ -9,6 +9,7 @@
 
 #include <linux/kref.h>
 #include <linux/mm.h>
+#include <linux/rbtree.h>
 #include <rdma/rdma_user_rxe.h>
 
 struct dca_pool;
@@ -26,7 +27,7 @@ struct dca_mapping_ops {
  * @pgoff: its offset in the pool's file; offsets are never reused
  * @pool: whose it is
  * @ops: handle its page faults and free it
- * @offer: on the pool's list until it is mapped, under the pool's lock
+ * @offer: in the pool's tree until it is mapped, under the pool's lock
  * @context: the only context that may map it
  */
 struct dca_mapping {
@@ -35,7 +36,7 @@ struct dca_mapping {
 	pgoff_t pgoff;
 	struct dca_pool *pool;
 	const struct dca_mapping_ops *ops;
-	struct list_head offer;
+	struct rb_node offer;
 	const void *context;
 };
 

@@ -10,6 +10,7 @@
 #include "pool/ager.h"
 #include "pool/mapping.h"
 #include "pool/pool.h"
+#include "pool/shrinker.h"
 #include "pool/trace.h"
 
 /* Every pool, oldest first. Holds no reference. */
@@ -61,6 +62,7 @@ static void pool_release(struct kref *ref)
 	if (pool->id)
 		xa_erase(&pools, pool->id);
 	dca_observe_pool_release(pool);
+	dca_shrinker_remove(pool);
 	dca_pool_shrink(pool, 0);
 	WARN_ON_ONCE(pool->level.total || pool->level.overflow);
 
@@ -107,7 +109,6 @@ static struct dca_pool *pool_create(struct dca_account *account, struct task_str
 	spin_lock_init(&pool->lock);
 	INIT_LIST_HEAD(&pool->free);
 	INIT_LIST_HEAD(&pool->ageing);
-	INIT_LIST_HEAD(&pool->offers);
 	kref_get(&account->ref);
 	pool->account = account;
 
@@ -116,7 +117,8 @@ static struct dca_pool *pool_create(struct dca_account *account, struct task_str
 		pool->pid = task_tgid_nr(task);
 		pool->memcg = get_mem_cgroup_from_mm(task->mm);
 		pool->gfp = __GFP_ACCOUNT;
-		err = dca_pool_file_open(pool) ?: dca_observe_pool_open(pool);
+		err = dca_pool_file_open(pool) ?: dca_shrinker_add(pool) ?:
+		      dca_observe_pool_open(pool);
 		if (err)
 			goto err_put;
 	}

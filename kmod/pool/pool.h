@@ -16,6 +16,7 @@
 
 #include <linux/kref.h>
 #include <linux/list.h>
+#include <linux/rbtree.h>
 #include <linux/sched.h>
 #include <linux/spinlock.h>
 
@@ -68,13 +69,14 @@ struct dca_pool_level {
  * @memcg: the memory cgroup that is charged for its pages and packed pages
  * @gfp: __GFP_ACCOUNT, or 0 for the kernel's pool
  * @file: what the process's mappings belong to
+ * @token: tells @memcg's reclaim of the pool; NULL for the kernel's pool
  * @history: diag/'s summary of the process, which outlives it; NULL for the kernel's pool
  * @lock: guards the two lists, @level and the three fields after it
  * @free: clean pages
  * @ageing: lent pages, the longest unexamined first
  * @level: how full it is
  * @growing: pages that are being allocated, and count against the cap
- * @offers: mappings that wait for their mmap()
+ * @offers: mappings that wait for their mmap(), by offset
  * @next_pgoff: where the next mapping goes in @file
  * @ring_bytes: the whole size of its rings, attached or not
  * @packed_bytes: the size of their packed pages
@@ -91,6 +93,7 @@ struct dca_pool {
 	struct mem_cgroup *memcg;
 	gfp_t gfp;
 	struct file *file;
+	struct list_head *token;
 	struct dca_history *history;
 
 	spinlock_t lock; /* irq-safe; nests inside a ring's */
@@ -98,7 +101,7 @@ struct dca_pool {
 	struct list_head ageing;
 	struct dca_pool_level level;
 	unsigned long growing;
-	struct list_head offers;
+	struct rb_root offers;
 	pgoff_t next_pgoff;
 
 	atomic_long_t ring_bytes;

@@ -148,23 +148,19 @@ int dca_ring_pop(struct dca_ring *ring, void *buf, u32 len)
 	return index;
 }
 
-/* Consumes what is pending now. Bytes past the producer are the program's, and stay. */
-void dca_ring_discard(struct dca_ring *ring)
-{
-	u32 left = dca_ring_state(ring).pending;
-
-	while (left-- && dca_ring_pop(ring, NULL, 0) >= 0)
-		;
-}
-
-/* Ignores the shared producer index: a program may have mapped an SRQ that we are resizing. */
-static int push(struct dca_ring *ring, const void *buf, u32 len)
+/*
+ * dca_ring_push() for a caller that holds the ring's lock over a chain of WQEs. It ignores
+ * the shared producer index: a program may have mapped an SRQ that we are resizing.
+ */
+int dca_ring_push_locked(struct dca_ring *ring, const void *buf, u32 len)
 {
 	const u32 index = ring->producer & ring->mask;
 	size_t pos = dca_slot_offset(index, ring->slot_shift), end = pos + len, part;
 	struct rxe_queue_buf *header;
 	u32 frame;
 	int err;
+
+	lockdep_assert_held(&ring->lock);
 
 	if (((index + 1) & ring->mask) == ring->consumer)
 		return -ENOMEM;
@@ -195,7 +191,7 @@ int dca_ring_push(struct dca_ring *ring, const void *buf, u32 len)
 	int err;
 
 	spin_lock_irqsave(&ring->lock, flags);
-	err = push(ring, buf, len);
+	err = dca_ring_push_locked(ring, buf, len);
 	spin_unlock_irqrestore(&ring->lock, flags);
 	return err;
 }

@@ -48,9 +48,9 @@ struct dca_ring {
 	void **frames;
 	struct dca_ring_client *client;
 	u32 consumer;
-	u16 held;
-	u16 stable;
-	u16 packed;
+	u32 held;
+	u32 stable;
+	u32 packed;
 	bool reserved;
 
 	u8 slot_shift;
@@ -89,8 +89,8 @@ struct dca_ring_slot dca_ring_peek(struct dca_ring *ring, u32 nth, void *buf, u3
 void dca_ring_read(struct dca_ring *ring, u32 index, u32 offset, void *buf, u32 len);
 void dca_ring_consume(struct dca_ring *ring);
 int dca_ring_pop(struct dca_ring *ring, void *buf, u32 len);
-void dca_ring_discard(struct dca_ring *ring);
 int dca_ring_push(struct dca_ring *ring, const void *buf, u32 len);
+int dca_ring_push_locked(struct dca_ring *ring, const void *buf, u32 len);
 
 static inline u32 dca_ring_slot_size(const struct dca_ring *ring)
 {

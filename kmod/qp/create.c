@@ -7,15 +7,14 @@
 #include "verbs/cq.h"
 #include "verbs/srq.h"
 
-struct ib_qp_cap dca_qp_cap(const struct dca_qp *qp)
+/* Leaves max_rdma_ctxs alone: ib_core reads that again once the QP has been created. */
+void dca_qp_get_cap(const struct dca_qp *qp, struct ib_qp_cap *cap)
 {
-	return (struct ib_qp_cap){
-		.max_send_wr = dca_ring_depth(qp->sq),
-		.max_recv_wr = dca_ring_depth(qp->rq),
-		.max_send_sge = qp->max_send_sge,
-		.max_recv_sge = qp->rq ? qp->max_recv_sge : 0,
-		.max_inline_data = qp->max_inline,
-	};
+	cap->max_send_wr = dca_ring_depth(qp->sq);
+	cap->max_recv_wr = dca_ring_depth(qp->rq);
+	cap->max_send_sge = qp->max_send_sge;
+	cap->max_recv_sge = qp->rq ? qp->max_recv_sge : 0;
+	cap->max_inline_data = qp->max_inline;
 }
 
 static void ring_attached(struct dca_ring_client *client)
@@ -129,15 +128,16 @@ static int dca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 	ibqp->qp_num = qp->handle->num;
 
 	err = create_rings(qp, init);
-	if (!err && udata)
-		err = offer_rings(qp, udata);
+	if (!err)
+		err = udata ? offer_rings(qp, udata) : dca_qp_create_reserve(qp);
 	if (err) {
+		dca_qp_destroy_reserve(qp);
 		close_rings(qp);
 		dca_table_remove(dev, DCA_TABLE_QP, qp->handle);
 		return err;
 	}
 
-	init->cap = dca_qp_cap(qp);
+	dca_qp_get_cap(qp, &init->cap);
 	dca_handle_publish(qp->handle);
 	return 0;
 }
@@ -161,9 +161,10 @@ static int dca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	/* After this no page fault on a ring can queue work. */
 	close_rings(qp);
 	dca_engine_stop(qp);
+	dca_qp_destroy_reserve(qp);
 
-	dca_cq_forget_qp(to_dca_cq(ibqp->send_cq), ibqp);
-	dca_cq_forget_qp(to_dca_cq(ibqp->recv_cq), ibqp);
+	dca_cq_forget_qp(to_dca_cq(ibqp->send_cq), ibqp, qp->req.sender.depth);
+	dca_cq_forget_qp(to_dca_cq(ibqp->recv_cq), ibqp, 0);
 	return 0;
 }
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Modifying and querying QPs. */
+#include <linux/sched/signal.h>
+
 #include "base/params.h"
 #include "qp/ops.h"
 #include "transport/engine.h"
@@ -7,30 +9,42 @@
 #include "wire/psn.h"
 
 #define MAX_TIMER_CODE 31
-#define MAX_RETRIES 7
 
+/* A program that works on rxe must work here, so values that harm nobody are accepted. */
 static int check_ranges(const struct ib_qp_attr *attr, int mask)
 {
-	const unsigned long depth = dca_param(&dca_max_rd_atomic);
+	const u8 dest_reads = min_t(u8, attr->max_dest_rd_atomic, DCA_MAX_READS);
 
 	if (mask & ~IB_QP_ATTR_STANDARD_BITS || mask & (IB_QP_ALT_PATH | IB_QP_CAP))
-		return -EOPNOTSUPP;
-	if (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED)
 		return -EOPNOTSUPP;
 
 	if ((mask & IB_QP_STATE && attr->qp_state > IB_QPS_ERR) ||
 	    (mask & IB_QP_PORT && attr->port_num != DCA_PORT) ||
-	    (mask & IB_QP_PKEY_INDEX && attr->pkey_index) ||
 	    (mask & IB_QP_PATH_MTU && ib_mtu_enum_to_int(attr->path_mtu) < 0) ||
-	    (mask & IB_QP_DEST_QPN && attr->dest_qp_num > IB_QPN_MASK) ||
 	    (mask & IB_QP_TIMEOUT && attr->timeout > MAX_TIMER_CODE) ||
-	    (mask & IB_QP_MIN_RNR_TIMER && attr->min_rnr_timer > MAX_TIMER_CODE) ||
-	    (mask & IB_QP_RETRY_CNT && attr->retry_cnt > MAX_RETRIES) ||
-	    (mask & IB_QP_RNR_RETRY && attr->rnr_retry > MAX_RETRIES) ||
 	    (mask & IB_QP_MAX_QP_RD_ATOMIC && attr->max_rd_atomic > DCA_MAX_READS) ||
-	    (mask & IB_QP_MAX_DEST_RD_ATOMIC && attr->max_dest_rd_atomic > depth))
+	    (mask & IB_QP_MAX_DEST_RD_ATOMIC && dest_reads > dca_param(&dca_max_rd_atomic)))
 		return -EINVAL;
 	return 0;
+}
+
+/* Returns -EAGAIN if the QP has more to flush first. */
+static int check_change(struct dca_qp *qp, const struct ib_qp_attr *attr, int mask,
+			enum ib_qp_state old, enum ib_qp_state new)
+{
+	lockdep_assert_held(&qp->req.lock);
+
+	/* rxe checks the mask against the transition only when a state is given. */
+	if (mask & IB_QP_STATE && !ib_modify_qp_is_ok(old, new, qp->ibqp.qp_type, mask))
+		return -EINVAL;
+	if (mask & IB_QP_CUR_STATE && attr->cur_qp_state != old)
+		return -EINVAL;
+
+	/* WQEs in flight have their PSNs already, and SQD promises to let them finish. */
+	if ((qp->req.taken && mask & (IB_QP_PATH_MTU | IB_QP_SQ_PSN)) ||
+	    (qp->req.draining && new == IB_QPS_SQD))
+		return -EBUSY;
+	return old == IB_QPS_SQE && new == IB_QPS_RTS ? dca_requester_flush(qp) : 0;
 }
 
 static void set_attributes(struct dca_qp *qp, const struct ib_qp_attr *attr, int mask,
@@ -44,7 +58,11 @@ static void set_attributes(struct dca_qp *qp, const struct ib_qp_attr *attr, int
 	if (mask & IB_QP_AV)
 		ours->av = *av;
 	if (mask & IB_QP_DEST_QPN)
-		ours->dest_qpn = attr->dest_qp_num;
+		ours->dest_qpn = attr->dest_qp_num & IB_QPN_MASK;
+	if (mask & IB_QP_PKEY_INDEX)
+		ours->pkey_index = attr->pkey_index;
+	if (mask & IB_QP_PATH_MIG_STATE)
+		ours->path_mig_state = attr->path_mig_state;
 	if (mask & IB_QP_QKEY)
 		ours->qkey = attr->qkey;
 	if (mask & IB_QP_ACCESS_FLAGS)
@@ -62,7 +80,7 @@ static void set_attributes(struct dca_qp *qp, const struct ib_qp_attr *attr, int
 	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
 		ours->max_rd_atomic = attr->max_rd_atomic;
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
-		ours->max_dest_rd_atomic = attr->max_dest_rd_atomic;
+		ours->max_dest_rd_atomic = min_t(u8, attr->max_dest_rd_atomic, DCA_MAX_READS);
 	if (mask & IB_QP_RQ_PSN)
 		qp->resp.psn = attr->rq_psn & DCA_PSN_MASK;
 	if (mask & IB_QP_SQ_PSN)
@@ -83,22 +101,40 @@ static void enter_state(struct dca_qp *qp, enum ib_qp_state old, enum ib_qp_stat
 		trace_dca_qp_state(qp, old, new);
 	WRITE_ONCE(qp->state, new);
 
-	if (new == IB_QPS_RESET) {
+	if (new == IB_QPS_RESET)
 		dca_qp_clear(qp);
-		dca_ring_discard(qp->sq);
-		if (qp->rq)
-			dca_ring_discard(qp->rq);
-	} else if (new != old) {
+	else if (new != old)
 		dca_requester_enter(qp, old, notify);
+}
+
+/* @old gets the state that the QP was in. */
+static int try_modify(struct dca_qp *qp, const struct ib_qp_attr *attr, int mask,
+		      const struct dca_av *av, enum ib_qp_state *old)
+{
+	const bool notify = mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify;
+	int err;
+
+	dca_qp_lock(qp);
+	*old = dca_qp_state(qp);
+	err = check_change(qp, attr, mask, *old, mask & IB_QP_STATE ? attr->qp_state : *old);
+	/* A flush that overruns the CQ fails the QP. */
+	if (!err && dca_qp_state(qp) != *old)
+		err = -EAGAIN;
+	if (!err) {
+		set_attributes(qp, attr, mask, av);
+		if (mask & IB_QP_STATE)
+			enter_state(qp, *old, attr->qp_state, notify);
 	}
+	dca_qp_unlock(qp);
+	return err;
 }
 
 static int dca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			 struct ib_udata *udata)
 {
 	struct dca_qp *qp = to_dca_qp(ibqp);
-	enum ib_qp_state old, new;
 	struct dca_av av = {};
+	enum ib_qp_state old;
 	int err;
 
 	err = check_ranges(attr, mask);
@@ -107,25 +143,22 @@ static int dca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	if (err)
 		return err;
 
-	dca_qp_lock(qp);
-	old = dca_qp_state(qp);
-	new = mask & IB_QP_STATE ? attr->qp_state : old;
-	if (!ib_modify_qp_is_ok(old, new, ibqp->qp_type, mask) ||
-	    (mask & IB_QP_CUR_STATE && attr->cur_qp_state != old)) {
-		err = -EINVAL;
-	} else if (qp->req.draining && new == IB_QPS_SQD) {
-		/* Requests in flight depend on the attributes that this could change. */
-		err = -EBUSY;
-	} else {
-		set_attributes(qp, attr, mask, &av);
-		enter_state(qp, old, new,
-			    mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify);
+	while ((err = try_modify(qp, attr, mask, &av, &old)) == -EAGAIN) {
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		cond_resched();
 	}
-	dca_qp_unlock(qp);
+	if (err)
+		return err;
 
-	if (!err && new >= IB_QPS_RTS && old >= IB_QPS_RTS)
+	if (mask & IB_QP_STATE && attr->qp_state == IB_QPS_RESET) {
+		dca_qp_discard(qp, qp->sq, IB_QPS_INIT);
+		if (qp->rq)
+			dca_qp_discard(qp, qp->rq, IB_QPS_INIT);
+	} else if (old >= IB_QPS_RTS) {
 		dca_engine_doorbell(qp);
-	return err;
+	}
+	return 0;
 }
 
 static int dca_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
@@ -138,13 +171,13 @@ static int dca_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.qp_state = dca_qp_state(qp),
 		.cur_qp_state = dca_qp_state(qp),
 		.path_mtu = ib_mtu_int_to_enum(qp->attr.mtu),
-		.path_mig_state = IB_MIG_MIGRATED,
+		.path_mig_state = qp->attr.path_mig_state,
+		.pkey_index = qp->attr.pkey_index,
 		.qkey = qp->attr.qkey,
 		.rq_psn = qp->resp.psn & DCA_PSN_MASK,
 		.sq_psn = qp->req.next_psn & DCA_PSN_MASK,
 		.dest_qp_num = qp->attr.dest_qpn,
 		.qp_access_flags = qp->attr.access,
-		.cap = dca_qp_cap(qp),
 		.sq_draining = qp->req.draining,
 		.max_rd_atomic = qp->attr.max_rd_atomic,
 		.max_dest_rd_atomic = qp->attr.max_dest_rd_atomic,
@@ -154,7 +187,8 @@ static int dca_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.retry_cnt = qp->attr.retry_cnt,
 		.rnr_retry = qp->attr.rnr_retry,
 	};
-	if (qp->attr.av.ifindex)
+	dca_qp_get_cap(qp, &attr->cap);
+	if (qp->attr.av.netdev)
 		dca_av_to_attr(&qp->attr.av, &attr->ah_attr);
 	dca_qp_unlock(qp);
 

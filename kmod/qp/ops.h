@@ -7,6 +7,6 @@
 
 extern const struct ib_device_ops dca_qp_ops, dca_qp_state_ops, dca_post_ops;
 
-struct ib_qp_cap dca_qp_cap(const struct dca_qp *qp);
+void dca_qp_get_cap(const struct dca_qp *qp, struct ib_qp_cap *cap);
 
 #endif /* DCA_QP_OPS_H */

@@ -32,7 +32,9 @@ static int put_sges(struct rxe_dma_info *dma, const struct ib_sge *sge, u32 coun
 	dma->num_sge = count;
 	for (i = 0; i < count; i++) {
 		memcpy(&dma->sge[i], &sge[i], sizeof(*sge));
-		dma->length += sge[i].length;
+		if (check_add_overflow(dma->length, sge[i].length, &dma->length) ||
+		    dma->length > DCA_MAX_MESSAGE)
+			return -EINVAL;
 	}
 	return count * sizeof(*sge);
 }
@@ -82,11 +84,36 @@ static void put_operands(struct dca_qp *qp, struct rxe_send_wr *to, const struct
 	}
 }
 
+/* What the provider refuses for a program, so that the post fails and the QP does not. */
+static int check_send(const struct dca_qp *qp, const struct ib_send_wr *wr)
+{
+	/* ib_drain_sq() posts an RDMA WRITE to a QP of any type, only to have it flushed. */
+	if (dca_qp_state(qp) == IB_QPS_ERR)
+		return 0;
+	if (!dca_opcode_is_offered(qp, wr->opcode))
+		return -EINVAL;
+
+	switch (wr->opcode) {
+	case IB_WR_ATOMIC_CMP_AND_SWP:
+	case IB_WR_ATOMIC_FETCH_AND_ADD:
+		if (!IS_ALIGNED(atomic_wr(wr)->remote_addr, sizeof(u64)))
+			return -EINVAL;
+		fallthrough;
+	case IB_WR_RDMA_READ:
+		return wr->send_flags & IB_SEND_INLINE ? -EINVAL : 0;
+	default:
+		return 0;
+	}
+}
+
 static int post_one_send(struct dca_qp *qp, const struct ib_send_wr *wr)
 {
 	union send_slot slot = {};
 	struct rxe_send_wqe *wqe = &slot.wqe;
-	int tail = 0;
+	int tail = check_send(qp, wr);
+
+	if (tail)
+		return tail;
 
 	wqe->wr.wr_id = wr->wr_id;
 	wqe->wr.opcode = wr->opcode;
@@ -98,47 +125,43 @@ static int post_one_send(struct dca_qp *qp, const struct ib_send_wr *wr)
 		tail = put_inline(&wqe->dma, wr->sg_list, wr->num_sge, qp->max_inline);
 	else if (wr->opcode != IB_WR_REG_MR && wr->opcode != IB_WR_LOCAL_INV)
 		tail = put_sges(&wqe->dma, wr->sg_list, wr->num_sge, qp->max_send_sge);
-	return tail < 0 ? tail : dca_ring_push(qp->sq, &slot, sizeof(*wqe) + tail);
-}
-
-/* Discards WQEs posted before RTS. They are in the ring already, and must not run later. */
-static bool refuse_early_posts(struct dca_qp *qp)
-{
-	bool early;
-
-	dca_qp_lock(qp);
-	early = dca_qp_state(qp) < IB_QPS_RTS;
-	if (early)
-		dca_ring_discard(qp->sq);
-	dca_qp_unlock(qp);
-	return early;
+	return tail < 0 ? tail : dca_ring_push_locked(qp->sq, &slot, sizeof(*wqe) + tail);
 }
 
 static int doorbell(struct dca_qp *qp)
 {
-	if (unlikely(dca_qp_state(qp) < IB_QPS_RTS) && refuse_early_posts(qp))
+	/* WQEs that were posted before RTS are in the ring already, and must not run later. */
+	if (unlikely(dca_qp_state(qp) < IB_QPS_RTS) && dca_qp_discard(qp, qp->sq, IB_QPS_RTS))
 		return -EINVAL;
 
 	dca_engine_doorbell(qp);
 	return 0;
 }
 
+/*
+ * Each post function sets *@bad_wr only if it fails, as RDS requires. It holds the ring's
+ * lock over the whole chain, so that two threads' chains do not interleave.
+ */
 static int dca_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 			 const struct ib_send_wr **bad_wr)
 {
 	struct dca_qp *qp = to_dca_qp(ibqp);
-	int err = 0;
+	unsigned long flags;
+	int err = -EINVAL;
 
-	*bad_wr = wr;
-	if (!dca_pool_is_kernel(qp->pool))
-		return wr ? -EINVAL : doorbell(qp);
-	if (dca_qp_state(qp) < IB_QPS_RTS)
-		return -EINVAL;
+	if (!dca_pool_is_kernel(qp->pool)) {
+		if (!wr)
+			err = doorbell(qp);
+	} else if (dca_qp_state(qp) >= IB_QPS_RTS) {
+		spin_lock_irqsave(&qp->sq->lock, flags);
+		for (err = 0; wr && !(err = post_one_send(qp, wr));)
+			wr = wr->next;
+		spin_unlock_irqrestore(&qp->sq->lock, flags);
+		dca_engine_kick(qp);
+	}
 
-	while (wr && !(err = post_one_send(qp, wr)))
-		wr = wr->next;
-	*bad_wr = wr;
-	dca_engine_kick(qp);
+	if (err)
+		*bad_wr = wr;
 	return err;
 }
 
@@ -149,19 +172,25 @@ static int post_one_recv(struct dca_ring *ring, u32 max_sge, const struct ib_rec
 
 	slot.wqe.wr_id = wr->wr_id;
 	tail = put_sges(&slot.wqe.dma, wr->sg_list, wr->num_sge, max_sge);
-	return tail < 0 ? tail : dca_ring_push(ring, &slot, sizeof(slot.wqe) + tail);
+	return tail < 0 ? tail : dca_ring_push_locked(ring, &slot, sizeof(slot.wqe) + tail);
 }
 
+/* @ring is NULL if no receive may be posted now. */
 static int post_receives(struct dca_ring *ring, u32 max_sge, const struct ib_recv_wr *wr,
 			 const struct ib_recv_wr **bad_wr)
 {
-	int err = 0;
+	unsigned long flags;
+	int err = -EINVAL;
 
-	if (!ring || !dca_pool_is_kernel(ring->mapping.pool))
-		err = -EINVAL;
-	while (wr && !err && !(err = post_one_recv(ring, max_sge, wr)))
-		wr = wr->next;
-	*bad_wr = wr;
+	if (ring && dca_pool_is_kernel(ring->mapping.pool)) {
+		spin_lock_irqsave(&ring->lock, flags);
+		for (err = 0; wr && !(err = post_one_recv(ring, max_sge, wr));)
+			wr = wr->next;
+		spin_unlock_irqrestore(&ring->lock, flags);
+	}
+
+	if (err)
+		*bad_wr = wr;
 	return err;
 }
 
@@ -169,15 +198,11 @@ static int dca_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 			 const struct ib_recv_wr **bad_wr)
 {
 	struct dca_qp *qp = to_dca_qp(ibqp);
+	struct dca_ring *ring = dca_qp_state(qp) == IB_QPS_RESET ? NULL : qp->rq;
 	int err;
 
-	if (dca_qp_state(qp) == IB_QPS_RESET) {
-		*bad_wr = wr;
-		return -EINVAL;
-	}
-
 	/* The ring's lock orders this against a flush: it sees our posts, or we see ERR. */
-	err = post_receives(qp->rq, qp->max_recv_sge, wr, bad_wr);
+	err = post_receives(ring, qp->max_recv_sge, wr, bad_wr);
 	if (dca_qp_state(qp) == IB_QPS_ERR)
 		dca_engine_kick(qp);
 	return err;
@@ -191,7 +216,7 @@ static int dca_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 	int err;
 
 	spin_lock_irqsave(&srq->lock, flags);
-	err = post_receives(srq->ring, srq->max_sge, wr, bad_wr);
+	err = post_receives(srq->moved ? NULL : srq->ring, srq->max_sge, wr, bad_wr);
 	spin_unlock_irqrestore(&srq->lock, flags);
 	return err;
 }

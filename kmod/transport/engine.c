@@ -5,6 +5,9 @@
 #include "transport/engine.h"
 #include "verbs/cq.h"
 
+/* log2 of the most jiffies between two looks. */
+#define SLOWEST_LOOK 5
+
 static struct workqueue_struct *engine_wq;
 
 /* Runs the engine soon. Callable from any context. */
@@ -17,6 +20,17 @@ void dca_engine_kick(struct dca_qp *qp)
 void dca_engine_wake_at(struct dca_qp *qp, unsigned long when)
 {
 	timer_reduce(&qp->timer, when);
+}
+
+/*
+ * Runs it again after 1, 2, 4... jiffies, to look for something that a program does
+ * with no system call. *@looks counts these waits; the caller clears it on progress.
+ */
+void dca_engine_look_again(struct dca_qp *qp, u8 *looks)
+{
+	dca_engine_wake_at(qp, jiffies + BIT(*looks));
+	if (*looks < SLOWEST_LOOK)
+		++*looks;
 }
 
 static void run_half(struct dca_qp *qp, spinlock_t *lock, bool (*run)(struct dca_qp *qp))
@@ -63,6 +77,7 @@ void dca_engine_init(struct dca_qp *qp)
 	spin_lock_init(&qp->req.lock);
 	spin_lock_init(&qp->resp.lock);
 	INIT_LIST_HEAD(&qp->req.wqes);
+	INIT_LIST_HEAD(&qp->resp.backlog);
 	INIT_WORK(&qp->work, engine_work_fn);
 	timer_setup(&qp->timer, engine_timer_fn, 0);
 }
@@ -74,30 +89,56 @@ void dca_engine_stop(struct dca_qp *qp)
 	cancel_work_sync(&qp->work);
 }
 
-/* Posts a completion. A QP that has lost one cannot go on. */
-int dca_engine_complete(struct dca_qp *qp, struct ib_cq *ibcq, struct ib_wc *wc, bool solicited)
+/* A QP that has lost a CQE cannot go on. @rule is the injection rule that lost it, or 0. */
+static void fail_for_overrun(struct dca_qp *qp, struct dca_cq *cq, u64 wr_id, u32 rule)
+{
+	struct dca_failure failure = {
+		.cause = DCA_CAUSE_CQ_OVERRUN,
+		.wr_id = wr_id,
+		.key = cq->num,
+		.granted = cq->ibcq.cqe,
+		.rule = rule,
+	};
+
+	if (dca_qp_state(qp) == IB_QPS_ERR)
+		return;
+	dca_qp_fail(qp, IB_QPS_ERR, &failure);
+	dca_qp_event(qp, IB_EVENT_QP_FATAL);
+}
+
+/* Consumes the oldest send WQE and posts its CQE. Returns false if that must wait for room. */
+bool dca_engine_complete_send(struct dca_qp *qp, struct ib_wc *wc)
 {
 	const u32 rule = dca_intercepting() ? dca_intercept_cqe(qp) : 0;
-	struct dca_cq *cq = to_dca_cq(ibcq);
+	struct dca_cq *cq = to_dca_cq(qp->ibqp.send_cq);
 	int err;
 
-	dca_qp_assert_either_lock(qp);
+	lockdep_assert_held(&qp->req.lock);
 
 	wc->qp = &qp->ibqp;
 	wc->port_num = DCA_PORT;
-	err = rule ? dca_cq_lose(cq) : dca_cq_post(cq, wc, solicited);
-	if (unlikely(err) && dca_qp_state(qp) != IB_QPS_ERR) {
-		struct dca_failure failure = {
-			.cause = DCA_CAUSE_CQ_OVERRUN,
-			.wr_id = wc->wr_id,
-			.key = cq->num,
-			.granted = ibcq->cqe,
-			.rule = rule,
-		};
+	if (rule)
+		dca_ring_consume(qp->sq);
+	err = rule ? dca_cq_lose(cq) : dca_cq_post_send(cq, wc, &qp->req.sender, qp->sq);
+	if (unlikely(err == -ENOSPC))
+		fail_for_overrun(qp, cq, wc->wr_id, rule);
+	return err != -EAGAIN;
+}
 
-		dca_qp_fail(qp, IB_QPS_ERR, &failure);
-		dca_qp_event(qp, IB_EVENT_QP_FATAL);
-	}
+/* Posts a receive's CQE. Returns an error if it is lost. */
+int dca_engine_complete_recv(struct dca_qp *qp, struct ib_wc *wc, bool solicited)
+{
+	const u32 rule = dca_intercepting() ? dca_intercept_cqe(qp) : 0;
+	struct dca_cq *cq = to_dca_cq(qp->ibqp.recv_cq);
+	int err;
+
+	lockdep_assert_held(&qp->resp.lock);
+
+	wc->qp = &qp->ibqp;
+	wc->port_num = DCA_PORT;
+	err = rule ? dca_cq_lose(cq) : dca_cq_post_recv(cq, wc, solicited);
+	if (unlikely(err))
+		fail_for_overrun(qp, cq, wc->wr_id, rule);
 	return err;
 }
 

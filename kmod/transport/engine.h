@@ -23,8 +23,10 @@ void dca_engine_stop(struct dca_qp *qp);
 void dca_engine_doorbell(struct dca_qp *qp);
 void dca_engine_kick(struct dca_qp *qp);
 void dca_engine_wake_at(struct dca_qp *qp, unsigned long when);
+void dca_engine_look_again(struct dca_qp *qp, u8 *looks);
 
-int dca_engine_complete(struct dca_qp *qp, struct ib_cq *ibcq, struct ib_wc *wc, bool solicited);
+bool dca_engine_complete_send(struct dca_qp *qp, struct ib_wc *wc);
+int dca_engine_complete_recv(struct dca_qp *qp, struct ib_wc *wc, bool solicited);
 
 static inline enum dca_service dca_qp_service(const struct dca_qp *qp)
 {

@@ -25,12 +25,12 @@ struct dca_qp;
  * @span: the PSNs that it stands for. More than one makes it a train: that many
  *	packets of one message in a row, with the first one's PSN and the headers
  *	of both ends. Only local traffic has trains.
- * @mtu: the payload of each packet of a train but the last
+ * @mtu: the sender's path MTU, if it is local and the packet has a payload; else 0
  * @payload: hdr.length bytes
  * @sgid: where it comes from
  * @dgid: where it was sent
  * @ip: its IP header; a local packet has one only if it is a datagram
- * @ifindex: the netdev that it came in by
+ * @netdev: that of the GID that it came to; NULL for a local response
  * @requester: for a local packet, the QP that made the request, whose requester
  *	lock is held further up the stack; NULL for one from the wire
  * @failure: for a local NAK, what the responder found
@@ -43,7 +43,7 @@ struct dca_packet {
 	const struct in6_addr *sgid;
 	const struct in6_addr *dgid;
 	const void *ip;
-	int ifindex;
+	struct net_device *netdev;
 	struct dca_qp *requester;
 	const struct dca_failure *failure;
 };

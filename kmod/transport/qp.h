@@ -22,6 +22,8 @@ struct dca_qp_attr {
 	u32 qkey;
 	u32 access;
 	u16 mtu;
+	u16 pkey_index;
+	u8 path_mig_state;
 	u8 timeout;
 	u8 retry_cnt;
 	u8 rnr_retry;
@@ -31,10 +33,28 @@ struct dca_qp_attr {
 };
 
 /**
+ * struct dca_qp_reserve - what a kernel user's QP gets at creation
+ * @notifier: calls its event handler
+ * @send_wqe: room for the copy of its oldest send WQE
+ * @recv_wqe: room for the copy of the receive WQE in use
+ * @rdb: an RDB of the greatest depth
+ *
+ * Memory reclaim may be waiting for storage on this QP. With these it makes progress
+ * however many allocations fail.
+ */
+struct dca_qp_reserve {
+	struct dca_notifier *notifier;
+	struct dca_send_wqe *send_wqe;
+	struct dca_recv_wqe *recv_wqe;
+	struct dca_rdb *rdb;
+};
+
+/**
  * struct dca_qp - a queue pair
  * @ibqp: ib_core's part
  * @handle: its number
  * @pool: its owner's pool
+ * @reserve: NULL for a program's QP
  * @sq: the send ring
  * @rq: the receive ring, or NULL with an SRQ
  * @client: is told when either ring attaches a page
@@ -56,6 +76,7 @@ struct dca_qp {
 	struct ib_qp ibqp;
 	struct dca_handle *handle;
 	struct dca_pool *pool;
+	struct dca_qp_reserve *reserve;
 	struct dca_ring *sq;
 	struct dca_ring *rq;
 	struct dca_ring_client client;
@@ -101,6 +122,12 @@ static inline bool dca_qp_is_datagram(const struct dca_qp *qp)
 	return qp->ibqp.qp_type == IB_QPT_UD || qp->ibqp.qp_type == IB_QPT_GSI;
 }
 
+/* min_rnr_timer as it goes on the wire. Like rxe, we accept any value and use five bits. */
+static inline u8 dca_qp_rnr_timer(const struct dca_qp *qp)
+{
+	return qp->attr.min_rnr_timer & DCA_SYNDROME_VALUE;
+}
+
 static inline void dca_qp_put(struct dca_qp *qp)
 {
 	dca_handle_put(qp->handle);
@@ -122,7 +149,20 @@ static inline void dca_qp_unlock(struct dca_qp *qp)
 #define dca_qp_assert_either_lock(qp) \
 	lockdep_assert(lockdep_is_held(&(qp)->req.lock) || lockdep_is_held(&(qp)->resp.lock))
 
+/* Frees a WQE's copy or an RDB, unless it is part of the reserve. Takes NULL. */
+static inline void dca_qp_free(struct dca_qp *qp, void *object)
+{
+	const struct dca_qp_reserve *reserve = qp->reserve;
+
+	if (!reserve ||
+	    (object != reserve->send_wqe && object != reserve->recv_wqe && object != reserve->rdb))
+		kfree(object);
+}
+
+int dca_qp_create_reserve(struct dca_qp *qp);
+void dca_qp_destroy_reserve(struct dca_qp *qp);
 void dca_qp_clear(struct dca_qp *qp);
+bool dca_qp_discard(struct dca_qp *qp, struct dca_ring *ring, enum ib_qp_state until);
 
 /* These need one of the QP's locks. */
 void dca_qp_fail(struct dca_qp *qp, enum ib_qp_state state, const struct dca_failure *failure);

@@ -34,8 +34,7 @@ void dca_requester_seek(struct dca_requester *req)
 	lockdep_assert_held(&req->lock);
 
 	while (wqe && is_behind(wqe, req->next_psn))
-		wqe = list_is_last(&wqe->link, &req->wqes) ?
-				  NULL : list_next_entry(wqe, link);
+		wqe = list_is_last(&wqe->link, &req->wqes) ? NULL : list_next_entry(wqe, link);
 	req->cursor = wqe;
 }
 
@@ -74,13 +73,25 @@ void dca_requester_fail(struct dca_qp *qp, struct dca_send_wqe *wqe, enum ib_wc_
 	dca_qp_fail(qp, dca_qp_is_reliable(qp) ? IB_QPS_ERR : IB_QPS_SQE, failure);
 }
 
-/* The slot is freed first, or a program that reposts at once would find the ring full. */
-static void complete_oldest(struct dca_qp *qp, const struct rxe_send_wr *wr,
+static bool is_signalled(const struct dca_qp *qp, const struct rxe_send_wr *wr)
+{
+	return qp->signal_all || wr->send_flags & IB_SEND_SIGNALED;
+}
+
+/* Polling a CQ makes no system call, so we look again. See cqe.c. Returns false. */
+static bool wait_for_cq(struct dca_qp *qp)
+{
+	if (!qp->req.cq_looks)
+		dca_count(dca_qp_dev(qp)->account, DCA_CNT_CQ_WAITS);
+	dca_engine_look_again(qp, &qp->req.cq_looks);
+	return false;
+}
+
+/* Consumes the ring's oldest WQE, which is @wr. Returns false if its CQE must wait. */
+static bool complete_oldest(struct dca_qp *qp, const struct rxe_send_wr *wr,
 			    enum ib_wc_status status, u32 length)
 {
-	dca_ring_consume(qp->sq);
-
-	if (status || qp->signal_all || wr->send_flags & IB_SEND_SIGNALED) {
+	if (status || is_signalled(qp, wr)) {
 		struct ib_wc wc = {
 			.wr_id = wr->wr_id,
 			.status = status,
@@ -88,54 +99,76 @@ static void complete_oldest(struct dca_qp *qp, const struct rxe_send_wr *wr,
 			.byte_len = status ? 0 : length,
 		};
 
+		if (!dca_engine_complete_send(qp, &wc))
+			return wait_for_cq(qp);
 		qp->req.unsignalled = 0;
-		dca_engine_complete(qp, qp->ibqp.send_cq, &wc, false);
+		qp->req.cq_looks = 0;
 	} else {
+		dca_ring_consume(qp->sq);
 		qp->req.unsignalled++;
 	}
+	return true;
 }
 
-static __always_inline void finish(struct dca_qp *qp, struct dca_send_wqe *wqe,
+static __always_inline bool finish(struct dca_qp *qp, struct dca_send_wqe *wqe,
 				   enum ib_wc_status status)
 {
+	if (!complete_oldest(qp, &wqe->wr, status, wqe->length))
+		return false;
+
 	list_del(&wqe->link);
 	qp->req.taken--;
-	complete_oldest(qp, &wqe->wr, status, wqe->length);
-	kfree(wqe);
+	dca_qp_free(qp, wqe);
+	return true;
 }
 
-static __always_inline void retire(struct dca_qp *qp)
+/* Completes the WQEs that are done. Returns false if one must wait for room in the CQ. */
+static __always_inline bool retire(struct dca_qp *qp)
 {
 	struct dca_send_wqe *wqe, *next;
 
 	list_for_each_entry_safe(wqe, next, &qp->req.wqes, link) {
 		if (wqe->status || !is_behind(wqe, qp->req.una))
 			break;
-		finish(qp, wqe, IB_WC_SUCCESS);
+		if (!finish(qp, wqe, IB_WC_SUCCESS))
+			return false;
 	}
+	return true;
 }
 
-/* Completes everything in error, but for what was done. Returns whether more is left. */
-static bool flush(struct dca_qp *qp, u32 budget)
+/*
+ * Completes a turn's worth of WQEs in error, but for those that were done. Returns 0 if
+ * none is left, -EAGAIN if more are, or -EBUSY if they wait for room in the CQ.
+ */
+int dca_requester_flush(struct dca_qp *qp)
 {
 	const struct dca_ring_state ring = dca_ring_state(qp->sq);
 	struct dca_requester *req = &qp->req;
 	struct dca_send_wqe *wqe, *next;
 	struct rxe_send_wr wr;
+	u32 budget;
 
-	if (!req->flushed || ring.pending)
+	lockdep_assert_held(&req->lock);
+
+	if (!req->flushed || (ring.pending && !req->cq_looks))
 		trace_dca_sq_flush_cqe(qp, ring.producer);
 	req->flushed = true;
 	req->draining = false;
 	req->cursor = NULL;
 
-	retire(qp);
+	if (!retire(qp))
+		return -EBUSY;
 	list_for_each_entry_safe(wqe, next, &req->wqes, link)
-		finish(qp, wqe, wqe->status ?: IB_WC_WR_FLUSH_ERR);
+		if (!finish(qp, wqe, wqe->status ?: IB_WC_WR_FLUSH_ERR))
+			return -EBUSY;
 
-	for (; budget && dca_ring_peek(qp->sq, 0, &wr, sizeof(wr)).left; budget--)
-		complete_oldest(qp, &wr, IB_WC_WR_FLUSH_ERR, 0);
-	return !budget;
+	for (budget = DCA_BUDGET; dca_ring_peek(qp->sq, 0, &wr, sizeof(wr)).left; budget--) {
+		if (!budget)
+			return -EAGAIN;
+		if (!complete_oldest(qp, &wr, IB_WC_WR_FLUSH_ERR, 0))
+			return -EBUSY;
+	}
+	return 0;
 }
 
 static u32 wqe_span(const struct dca_qp *qp, const struct dca_send_wqe *wqe)
@@ -160,35 +193,39 @@ static bool fetch_wqe(struct dca_burst *burst)
 {
 	struct dca_qp *qp = burst->qp;
 	struct dca_requester *req = &qp->req;
-	struct dca_ring_slot position;
+	struct dca_ring_slot slot;
 	struct dca_failure failure = {};
 	struct dca_send_wqe *wqe;
+	u32 span;
 
 	/* Binds and invalidations use no PSN, so the send window is no bound on this. */
 	if (req->taken == MAX_FETCHED)
 		return false;
 
-	wqe = dca_send_wqe_read(qp, req->taken, &position, &failure);
+	wqe = dca_send_wqe_read(qp, req->taken, &slot, &failure);
 	if (IS_ERR(wqe))
 		dca_engine_wake_at(qp, jiffies + 1);
 	if (IS_ERR_OR_NULL(wqe))
 		return false;
-	if (failure.status && req->taken) {
-		kfree(wqe);
+
+	/* PSNs can be compared only within half their range, which the longest message fills. */
+	span = wqe_span(qp, wqe);
+	if (req->taken && (failure.status || span > DCA_PSN_HALF - SEND_WINDOW)) {
+		dca_qp_free(qp, wqe);
 		return false;
 	}
 
 	wqe->psn = req->end_psn;
-	wqe->end_psn = dca_psn_add(wqe->psn, wqe_span(qp, wqe));
+	wqe->end_psn = dca_psn_add(wqe->psn, span);
 	req->end_psn = wqe->end_psn;
 	list_add_tail(&wqe->link, &req->wqes);
 	req->cursor = wqe;
 	req->taken++;
 	req->total++;
-	trace_dca_sq_wqe(qp, wqe, position.index);
+	trace_dca_sq_wqe(qp, wqe, slot.index);
 
 	/* A later post rings its own doorbell, so this turn need not read the ring again. */
-	burst->ring_empty = position.left == 1;
+	burst->ring_empty = slot.left == 1;
 
 	if (failure.status)
 		dca_requester_fail(qp, wqe, failure.status, &failure);
@@ -211,10 +248,17 @@ static bool fail_in_turn(struct dca_qp *qp, struct dca_send_wqe *wqe, enum ib_wc
 
 static bool may_start(struct dca_qp *qp, const struct dca_send_wqe *wqe)
 {
+	struct dca_cq *cq = to_dca_cq(qp->ibqp.send_cq);
+
+	if (unlikely(READ_ONCE(cq->full)) && is_signalled(qp, &wqe->wr) &&
+	    dca_cq_holds_send(cq, &qp->req.sender, qp->sq))
+		return wait_for_cq(qp);
+	qp->req.cq_looks = 0;
+
 	if (wqe->wr.send_flags & IB_SEND_FENCE && qp->req.reads)
 		return false;
 	if (wqe->op->response)
-		return qp->req.reads < qp->attr.max_rd_atomic;
+		return !qp->req.reads || qp->req.reads < qp->attr.max_rd_atomic;
 
 	/* An earlier request might yet be resent from the memory that loses its key. */
 	return wqe->wr.opcode != IB_WR_LOCAL_INV || is_oldest(qp, wqe);
@@ -265,7 +309,7 @@ static u32 build_packet(struct dca_burst *burst, const struct dca_send_wqe *wqe,
 			   (position & DCA_LAST || pkt->span > 1 || !((hdr->psn + 1) % ACK_EVERY));
 
 	/* A read uses the PSNs of all its responses. */
-	return op->response ? dca_psn_diff(wqe->end_psn, hdr->psn) : pkt->span;
+	return op->response ? dca_psn_distance(hdr->psn, wqe->end_psn) : pkt->span;
 }
 
 static int address_datagram(struct dca_burst *burst, const struct dca_send_wqe *wqe,
@@ -321,7 +365,7 @@ static void advance(struct dca_qp *qp, struct dca_send_wqe *wqe, const struct dc
 static __always_inline bool send_packet(struct dca_burst *burst, struct dca_send_wqe *wqe)
 {
 	struct dca_qp *qp = burst->qp;
-	const u32 offset = dca_psn_diff(qp->req.next_psn, wqe->psn) * qp->attr.mtu;
+	const u32 offset = dca_psn_distance(wqe->psn, qp->req.next_psn) * qp->attr.mtu;
 	struct dca_failure failure = {};
 	struct dca_packet pkt = {};
 	struct dca_av av;
@@ -350,7 +394,7 @@ static __always_inline bool step(struct dca_burst *burst)
 	struct dca_requester *req = &qp->req;
 	struct dca_send_wqe *wqe;
 
-	if (req->rnr_wait || dca_psn_diff(req->next_psn, req->una) >= SEND_WINDOW)
+	if (req->rnr_wait || dca_psn_distance(req->una, req->next_psn) >= SEND_WINDOW)
 		return false;
 	if (!req->cursor &&
 	    (burst->ring_empty || dca_qp_state(qp) != IB_QPS_RTS || !fetch_wqe(burst)))
@@ -390,7 +434,9 @@ static bool transmit(struct dca_qp *qp)
 
 	dca_burst_begin_requests(&burst, qp);
 	do {
-		retire(qp);
+		/* Packets that were lost are sent again even while a CQE waits. */
+		if (!retire(qp) && req->next_psn == req->high_psn)
+			break;
 	} while (burst.budget > 0 && is_sending(qp) && step(&burst));
 	dca_burst_end(&burst);
 
@@ -418,7 +464,7 @@ bool dca_requester_run(struct dca_qp *qp)
 	if (is_sending(qp))
 		more = transmit(qp);
 	if (dca_qp_state(qp) >= IB_QPS_SQE)
-		more = flush(qp, DCA_BUDGET);
+		more = dca_requester_flush(qp) == -EAGAIN;
 	return more;
 }
 
@@ -435,7 +481,7 @@ void dca_requester_start(struct dca_qp *qp, u32 psn)
 	req->end_psn = psn;
 }
 
-/* The program has moved the QP out of @old, and not to RESET or ERR. */
+/* The program has moved the QP out of @old, and not to RESET or ERR. SQE has been flushed. */
 void dca_requester_enter(struct dca_qp *qp, enum ib_qp_state old, bool notify)
 {
 	struct dca_requester *req = &qp->req;
@@ -443,7 +489,6 @@ void dca_requester_enter(struct dca_qp *qp, enum ib_qp_state old, bool notify)
 	lockdep_assert_held(&qp->req.lock);
 
 	if (old == IB_QPS_SQE) {
-		flush(qp, qp->sq->mask);
 		req->flushed = false;
 		dca_requester_start(qp, req->end_psn);
 	}
@@ -460,7 +505,7 @@ void dca_requester_clear(struct dca_qp *qp)
 	lockdep_assert_held(&qp->req.lock);
 
 	list_for_each_entry_safe(wqe, next, &req->wqes, link)
-		kfree(wqe);
+		dca_qp_free(qp, wqe);
 	INIT_LIST_HEAD(&req->wqes);
 	memset(&req->connection, 0, sizeof(req->connection));
 }

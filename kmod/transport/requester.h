@@ -16,6 +16,7 @@
 
 #include "base/intercept.h"
 #include "transport/send_wqe.h"
+#include "verbs/cq.h"
 
 /**
  * struct dca_requester - a QP's requester state
@@ -38,12 +39,14 @@
  * @rnr_retries: likewise, up to U8_MAX
  * @rnr_code: the timer that the last RNR NAK asked for
  * @drop: enum dca_drop; the first packet known to be lost since @una last moved
+ * @cq_looks: not 0 while it waits for room in its CQ; see dca_engine_look_again()
  * @rnr_wait: an RNR NAK's timer is running
  * @recovering: we have gone back to @una, and ignore further NAKs until it moves
  * @psn_mismatch: the peer has answered with a PSN that we never sent
  * @draining: in SQD, with requests still in flight
  * @notify_drained: the program wants an event when that ends
  * @flushed: the flush of this error has been traced
+ * @sender: the send CQ's view of this SQ, under the CQ's lock
  * @traffic: its packets
  * @total: requests ever taken
  * @retransmits: packets sent again
@@ -71,6 +74,7 @@ struct dca_requester {
 		u8 rnr_retries;
 		u8 rnr_code;
 		u8 drop;
+		u8 cq_looks;
 		bool rnr_wait;
 		bool recovering;
 		bool psn_mismatch;
@@ -79,6 +83,7 @@ struct dca_requester {
 		bool flushed;
 	);
 
+	struct dca_cq_sender sender;
 	struct dca_traffic traffic;
 	u64 total;
 	u64 retransmits;
@@ -97,6 +102,7 @@ static inline void dca_requester_note_drop(struct dca_requester *req, enum dca_d
 
 /* requester.c */
 bool dca_requester_run(struct dca_qp *qp);
+int dca_requester_flush(struct dca_qp *qp);
 void dca_requester_start(struct dca_qp *qp, u32 psn);
 void dca_requester_enter(struct dca_qp *qp, enum ib_qp_state old, bool notify);
 void dca_requester_clear(struct dca_qp *qp);

@@ -231,6 +231,18 @@ static enum dca_drop take_ack(struct dca_qp *qp, const struct dca_packet *pkt)
 	return DCA_DROP_NONE;
 }
 
+/* Whether a READ response shows that the peer's path MTU is not ours. */
+static bool has_other_mtu(const struct dca_qp *qp, const struct dca_packet *pkt)
+{
+	const struct dca_header *hdr = &pkt->hdr;
+
+	if (hdr->kind != DCA_KIND_READ_RESPONSE)
+		return false;
+	if (pkt->mtu)
+		return pkt->mtu != qp->attr.mtu;
+	return hdr->flags & DCA_LAST ? hdr->length > qp->attr.mtu : hdr->length != qp->attr.mtu;
+}
+
 /*
  * Scatters a response that starts at @una. Its offset comes from its PSN. Its opcode
  * is ignored, since peers differ on that of a retried READ's first packet.
@@ -239,7 +251,7 @@ static enum ib_wc_status store(struct dca_qp *qp, struct dca_send_wqe *wqe,
 			       const struct dca_packet *pkt, struct dca_failure *failure)
 {
 	const struct dca_header *hdr = &pkt->hdr;
-	const u32 offset = dca_psn_diff(hdr->psn, wqe->psn) * qp->attr.mtu;
+	const u32 offset = dca_psn_distance(wqe->psn, hdr->psn) * qp->attr.mtu;
 	struct dca_buffer data = pkt->payload;
 	u64 original = hdr->operand;
 	u32 length = 0;
@@ -248,8 +260,12 @@ static enum ib_wc_status store(struct dca_qp *qp, struct dca_send_wqe *wqe,
 		length = min(wqe->length - offset, pkt->span * qp->attr.mtu);
 
 	if (hdr->kind != wqe->op->response || hdr->length != length ||
-	    pkt->span > dca_psn_diff(wqe->end_psn, hdr->psn)) {
-		dca_blame_amount(failure, DCA_CAUSE_BAD_RESPONSE, length, hdr->length);
+	    pkt->span > dca_psn_distance(hdr->psn, wqe->end_psn)) {
+		if (has_other_mtu(qp, pkt))
+			dca_blame_amount(failure, DCA_CAUSE_MTU_MISMATCH, pkt->mtu ?: hdr->length,
+					 qp->attr.mtu);
+		else
+			dca_blame_amount(failure, DCA_CAUSE_BAD_RESPONSE, length, hdr->length);
 		return IB_WC_BAD_RESP_ERR;
 	}
 

@@ -5,11 +5,9 @@
 #include "base/intercept.h"
 #include "base/observe.h"
 #include "transport/engine.h"
+#include "transport/rx.h"
 #include "transport/trace.h"
 #include "wire/psn.h"
-
-/* In ERR we look for new receives after 1, 2, 4... jiffies, up to 1 << this. */
-#define SLOWEST_FLUSH_POLL 5
 
 /* Every packet but a message's last is full, and only a whole message may be empty. */
 static int check_size(const struct dca_qp *qp, const struct dca_packet *pkt,
@@ -103,7 +101,7 @@ static bool continue_reply(struct dca_qp *qp, struct dca_qp *requester)
 	if (dca_reply_continue(qp, requester, &failure)) {
 		fail(qp, DCA_DENIED, &failure, IB_OPCODE_RC_RDMA_READ_REQUEST);
 		dca_reply_nak(qp, requester, reply->psn, DCA_NAK_REMOTE_ACCESS, &failure);
-	} else if (!reply->active && qp->resp.owes_nak) {
+	} else if (!reply->active && qp->resp.owes_nak && !qp->resp.backlog_len) {
 		send_sequence_nak(qp, requester);
 	}
 	return reply->active && !reply->local;
@@ -136,21 +134,13 @@ static enum dca_drop take_reliable(struct dca_qp *qp, const struct dca_packet *p
 	return DCA_DROP_NONE;
 }
 
-static enum dca_drop receive_reliable(struct dca_qp *qp, const struct dca_packet *pkt)
+/* Takes a request whose turn has come, by its PSN. */
+static enum dca_drop take_by_psn(struct dca_qp *qp, const struct dca_packet *pkt)
 {
 	struct dca_account *account = dca_qp_dev(qp)->account;
 	struct dca_responder *resp = &qp->resp;
 	const s32 ahead = dca_psn_diff(pkt->hdr.psn, resp->psn);
 	enum dca_drop drop = DCA_DROP_NONE;
-
-	/*
-	 * Answers must keep their order. A reply pauses only while its requester's
-	 * window is shut, so only a peer with a wider one has to send this again.
-	 */
-	if (dca_reply_is_active(resp) && (ahead >= 0 || pkt->hdr.kind != DCA_KIND_READ)) {
-		resp->owes_nak = true;
-		return DCA_DROP_BACKLOG;
-	}
 
 	if (likely(!ahead)) {
 		drop = take_reliable(qp, pkt);
@@ -170,6 +160,76 @@ static enum dca_drop receive_reliable(struct dca_qp *qp, const struct dca_packet
 	return drop;
 }
 
+/* Whether @pkt repeats the READ that is being answered, or an earlier one. */
+static bool rewinds(const struct dca_qp *qp, const struct dca_packet *pkt)
+{
+	const struct dca_reply *reply = &qp->resp.rdb->reply;
+	const u32 left = dca_psn_span(reply->range.length - reply->offset, qp->attr.mtu);
+
+	return pkt->hdr.kind == DCA_KIND_READ &&
+	       dca_psn_before(pkt->hdr.psn, dca_psn_add(reply->psn, left));
+}
+
+static enum dca_drop receive_reliable(struct dca_qp *qp, const struct dca_packet *pkt)
+{
+	struct dca_responder *resp = &qp->resp;
+
+	if (likely(!dca_reply_is_active(resp) && !resp->backlog_len))
+		return take_by_psn(qp, pkt);
+
+	/* The peer has gone back, and will send all that follows again. */
+	if (dca_reply_is_active(resp) && rewinds(qp, pkt)) {
+		dca_backlog_clear(qp);
+		return take_by_psn(qp, pkt);
+	}
+
+	/* A local requester's send window stays shut while a response is paused. */
+	if (!pkt->requester && !resp->rdb->reply.local && !dca_backlog_add(qp, pkt))
+		return DCA_DROP_NONE;
+	resp->owes_nak = true;
+	return DCA_DROP_BACKLOG;
+}
+
+/* Takes the requests that waited, up to the next READ. Returns whether more are due. */
+static bool take_backlog(struct dca_qp *qp)
+{
+	struct dca_responder *resp = &qp->resp;
+	struct dca_queued_request *queued;
+	struct dca_packet pkt = { .span = 1 };
+	enum dca_drop drop;
+
+	while (pkt.hdr.kind != DCA_KIND_READ && dca_qp_state(qp) != IB_QPS_ERR &&
+	       (queued = dca_backlog_pop(qp))) {
+		pkt.hdr = queued->hdr;
+		pkt.payload = dca_buffer_flat(queued->payload);
+		drop = take_by_psn(qp, &pkt);
+		if (drop)
+			dca_drop(dca_qp_dev(qp), &pkt, drop);
+		kfree(queued);
+	}
+
+	if (!resp->backlog_len && resp->owes_nak && !dca_reply_is_active(resp) &&
+	    dca_qp_state(qp) != IB_QPS_ERR)
+		send_sequence_nak(qp, NULL);
+	return resp->backlog_len;
+}
+
+/*
+ * Anybody can send a datagram that is too long, so it is dropped and the receive WQE
+ * stays for the next. Only the first for each WQE is reported.
+ */
+static enum dca_drop drop_long_datagram(struct dca_qp *qp, const struct dca_packet *pkt,
+					struct dca_failure *failure)
+{
+	describe_failure(qp, failure, pkt->hdr.opcode);
+	failure->status = IB_WC_SUCCESS;
+	failure->drop = DCA_DROP_RECEIVE_TOO_SMALL;
+	if (!qp->resp.recv_wqe->reported)
+		dca_observe_recv_error(qp, failure);
+	qp->resp.recv_wqe->reported = true;
+	return DCA_DROP_RECEIVE_TOO_SMALL;
+}
+
 /* UC and UD send no NAK, so a bad request is dropped. Only a bad receive WQE is an error. */
 static enum dca_drop finish_unreliable(struct dca_qp *qp, const struct dca_packet *pkt,
 				       enum dca_verdict verdict, struct dca_failure *failure)
@@ -185,14 +245,10 @@ static enum dca_drop finish_unreliable(struct dca_qp *qp, const struct dca_packe
 	if (!failure->status)
 		return drops[verdict];
 
-	/* Anybody can send a datagram that is too long, and must not stop the QP by it. */
-	if (dca_qp_is_datagram(qp) && failure->cause == DCA_CAUSE_RECEIVE_TOO_SMALL) {
-		describe_failure(qp, failure, pkt->hdr.opcode);
-		dca_observe_recv_error(qp, failure);
-		dca_recv_wqe_complete(qp, &(struct ib_wc){ .status = failure->status }, false);
-	} else {
-		fail(qp, verdict, failure, pkt->hdr.opcode);
-	}
+	if (dca_qp_is_datagram(qp) && failure->cause == DCA_CAUSE_RECEIVE_TOO_SMALL)
+		return drop_long_datagram(qp, pkt, failure);
+
+	fail(qp, verdict, failure, pkt->hdr.opcode);
 	return DCA_DROP_NONE;
 }
 
@@ -269,6 +325,16 @@ bool dca_responder_pull(struct dca_device *dev, struct dca_qp *requester)
 	return ours;
 }
 
+/* Whether the next flushed receive must wait for room in its CQ. We then look again. */
+static bool flush_waits(struct dca_qp *qp)
+{
+	if (!dca_cq_holds_recv(to_dca_cq(qp->ibqp.recv_cq)))
+		return false;
+
+	dca_engine_look_again(qp, &qp->resp.flush_polls);
+	return true;
+}
+
 /*
  * A receive that is posted in ERR rings no doorbell, and must be flushed all the
  * same. So we keep looking for as long as the program can write to the ring
@@ -279,27 +345,25 @@ static bool flush_ring(struct dca_qp *qp, bool first)
 	const struct dca_ring_state ring = dca_ring_state(qp->rq);
 	struct dca_responder *resp = &qp->resp;
 	u32 left = min_t(u32, ring.pending, DCA_BUDGET);
-	u64 wr_id;
 
 	if (first || ring.pending)
 		trace_dca_rq_flush_cqe(qp, ring.producer);
 
-	for (; left && dca_ring_pop(qp->rq, &wr_id, sizeof(wr_id)) >= 0; left--) {
-		struct ib_wc wc = {
-			.wr_id = wr_id,
-			.status = IB_WC_WR_FLUSH_ERR,
-			.opcode = IB_WC_RECV,
-		};
+	for (; left; left--) {
+		struct ib_wc wc = { .status = IB_WC_WR_FLUSH_ERR, .opcode = IB_WC_RECV };
 
-		dca_engine_complete(qp, qp->ibqp.recv_cq, &wc, false);
+		if (flush_waits(qp))
+			return false;
+		if (dca_ring_pop(qp->rq, &wc.wr_id, sizeof(wc.wr_id)) < 0)
+			break;
+		dca_engine_complete_recv(qp, &wc, false);
+		resp->flush_polls = 0;
 	}
 
-	if (ring.pending || !ring.writable)
+	if (!ring.writable)
 		resp->flush_polls = 0;
-	else if (resp->flush_polls < SLOWEST_FLUSH_POLL)
-		resp->flush_polls++;
 	if (ring.writable)
-		dca_engine_wake_at(qp, jiffies + BIT(resp->flush_polls));
+		dca_engine_look_again(qp, &resp->flush_polls);
 	return ring.pending > DCA_BUDGET;
 }
 
@@ -307,6 +371,10 @@ static bool flush(struct dca_qp *qp)
 {
 	struct dca_responder *resp = &qp->resp;
 	const bool first = !resp->flushed;
+
+	dca_backlog_clear(qp);
+	if (resp->recv_wqe && flush_waits(qp))
+		return false;
 
 	resp->flushed = true;
 	if (resp->recv_wqe)
@@ -319,15 +387,21 @@ static bool flush(struct dca_qp *qp)
 	return false;
 }
 
-/* Flushes, or continues a READ response, for one turn. Returns whether more is due. */
+/*
+ * Flushes, or goes on with a READ response and the backlog, for one turn. Returns
+ * whether more is due.
+ */
 bool dca_responder_run(struct dca_qp *qp)
 {
-	lockdep_assert_held(&qp->resp.lock);
+	struct dca_responder *resp = &qp->resp;
+
+	lockdep_assert_held(&resp->lock);
 
 	if (dca_qp_state(qp) == IB_QPS_ERR)
 		return flush(qp);
-	return dca_reply_is_active(&qp->resp) && !qp->resp.rdb->reply.local &&
-	       continue_reply(qp, NULL);
+	if (!dca_reply_is_active(resp))
+		return resp->backlog_len && take_backlog(qp);
+	return !resp->rdb->reply.local && (continue_reply(qp, NULL) || resp->backlog_len);
 }
 
 /* Forgets all but the counters. A receive in use gets no completion. */
@@ -337,7 +411,8 @@ void dca_responder_clear(struct dca_qp *qp)
 
 	lockdep_assert_held(&qp->resp.lock);
 
-	kfree(resp->recv_wqe);
-	kfree(resp->rdb);
+	dca_backlog_clear(qp);
+	dca_qp_free(qp, resp->recv_wqe);
+	dca_qp_free(qp, resp->rdb);
 	memset(&resp->connection, 0, sizeof(resp->connection));
 }

@@ -9,12 +9,22 @@
 
 #include "transport/packet.h"
 
-/* The kernel's copy of a receive WQE that is in use. Its SGEs and MR references follow. */
+/*
+ * The kernel's copy of a receive WQE that is in use. Its SGEs and MR references follow
+ * it. @reported is set once a datagram that was too long for it has been reported.
+ */
 struct dca_recv_wqe {
 	struct dca_sgl sgl;
 	u64 length;
+	bool reported;
 	struct rxe_recv_wqe raw;
 };
+
+static inline size_t dca_recv_wqe_copy_size(u32 max_sge)
+{
+	return sizeof(struct dca_recv_wqe) +
+	       max_sge * (sizeof(struct rxe_sge) + sizeof(struct dca_mr_ref));
+}
 
 /* A read or atomic, kept so that a duplicate gets the same answer and is not run again. */
 struct dca_replay {
@@ -43,6 +53,13 @@ struct dca_reply {
 	bool local;
 };
 
+/* A request in a responder's backlog. */
+struct dca_queued_request {
+	struct list_head link;
+	struct dca_header hdr;
+	u8 payload[];
+};
+
 /* The responder's resources, which a QP gets with its first read or atomic. */
 struct dca_rdb {
 	struct dca_reply reply;
@@ -54,6 +71,7 @@ struct dca_rdb {
 /**
  * struct dca_responder - a QP's responder state
  * @lock: guards the rest; BH-safe, and taken after any QP's requester lock
+ * @backlog: requests from the wire that wait for a READ response to end
  * @connection: what RESET forgets, from @recv_wqe to @flush_polls
  * @recv_wqe: the receive in use, or NULL
  * @rdb: its READ and atomic resources, or NULL
@@ -61,17 +79,19 @@ struct dca_rdb {
  * @psn: the next that we expect
  * @msn: messages completed
  * @offset: bytes so far of the message in progress
+ * @backlog_len: the length of @backlog
  * @message: its enum dca_kind; none between messages
  * @nak_sent: the peer has been told to go back to @psn, and need not be again
- * @owes_nak: we dropped a request while a reply was under way
+ * @owes_nak: we dropped a request that could not join @backlog
  * @established: a packet has arrived
  * @flushed: the flush of this error has begun
- * @flush_polls: looks at the ring in a row, in ERR, that found nothing
+ * @flush_polls: looks at the ring in ERR; see dca_engine_look_again()
  * @traffic: its packets
  * @total: receives ever consumed
  */
 struct dca_responder {
 	spinlock_t lock; /* guards the rest */
+	struct list_head backlog;
 
 	struct_group(connection,
 		struct dca_recv_wqe *recv_wqe;
@@ -80,6 +100,7 @@ struct dca_responder {
 		u32 psn;
 		u32 msn;
 		u32 offset;
+		u16 backlog_len;
 		u8 message;
 		bool nak_sent;
 		bool owes_nak;
@@ -110,6 +131,11 @@ enum dca_drop dca_responder_receive(struct dca_qp *qp, const struct dca_packet *
 bool dca_responder_run(struct dca_qp *qp);
 bool dca_responder_pull(struct dca_device *dev, struct dca_qp *requester);
 void dca_responder_clear(struct dca_qp *qp);
+
+/* responder_backlog.c */
+int dca_backlog_add(struct dca_qp *qp, const struct dca_packet *pkt);
+struct dca_queued_request *dca_backlog_pop(struct dca_qp *qp);
+void dca_backlog_clear(struct dca_qp *qp);
 
 /* responder_ops.c */
 enum dca_verdict dca_execute(struct dca_qp *qp, const struct dca_packet *pkt, u64 *original,

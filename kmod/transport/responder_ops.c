@@ -3,7 +3,6 @@
  * Executing a request that is in sequence. Unless the verdict is DCA_DONE the expected
  * PSN does not advance, so the same packet may come again.
  */
-#include <linux/if_vlan.h>
 #include <linux/ip.h>
 
 #include "base/intercept.h"
@@ -20,18 +19,23 @@ static enum dca_verdict fetch_recv_wqe(struct dca_qp *qp, struct dca_failure *fa
 	u32 num_sge;
 	int index;
 
+	/* An RC sender can be told to wait, where the CQE would be lost. See cqe.c. */
+	if (dca_qp_is_reliable(qp) && dca_cq_holds_recv(to_dca_cq(qp->ibqp.recv_cq)))
+		return DCA_NOT_READY;
 	if (qp->resp.recv_wqe)
 		return DCA_DONE;
 
-	recv_wqe = kmalloc(offsetof(struct dca_recv_wqe, raw) + size +
-				   qp->max_recv_sge * sizeof(struct dca_mr_ref),
-			   GFP_ATOMIC | __GFP_NOWARN);
+	if (qp->reserve)
+		recv_wqe = qp->reserve->recv_wqe;
+	else
+		recv_wqe = kmalloc(dca_recv_wqe_copy_size(qp->max_recv_sge),
+				   GFP_ATOMIC | __GFP_NOWARN);
 	if (!recv_wqe)
 		return DCA_NO_MEMORY;
 
 	index = srq ? dca_srq_pop(srq, &recv_wqe->raw) : dca_ring_pop(qp->rq, &recv_wqe->raw, size);
 	if (index < 0) {
-		kfree(recv_wqe);
+		dca_qp_free(qp, recv_wqe);
 		return DCA_NOT_READY;
 	}
 
@@ -41,6 +45,7 @@ static enum dca_verdict fetch_recv_wqe(struct dca_qp *qp, struct dca_failure *fa
 	recv_wqe->sgl.ref = (void *)&recv_wqe->raw + size;
 	recv_wqe->sgl.count = min_t(u32, num_sge, qp->max_recv_sge);
 	recv_wqe->length = dca_sgl_length(&recv_wqe->sgl);
+	recv_wqe->reported = false;
 	qp->resp.recv_wqe = recv_wqe;
 	qp->resp.total++;
 
@@ -63,23 +68,23 @@ int dca_recv_wqe_complete(struct dca_qp *qp, struct ib_wc *wc, bool solicited)
 
 	wc->wr_id = qp->resp.recv_wqe->raw.wr_id;
 	wc->opcode |= IB_WC_RECV;
-	kfree(qp->resp.recv_wqe);
+	dca_qp_free(qp, qp->resp.recv_wqe);
 	qp->resp.recv_wqe = NULL;
-	return dca_engine_complete(qp, qp->ibqp.recv_cq, wc, solicited);
+	return dca_engine_complete_recv(qp, wc, solicited);
 }
 
 /* What the CM needs to find the GID that a datagram came to, and the way back. */
 static void describe_datagram(struct dca_qp *qp, const struct dca_packet *pkt, struct ib_wc *wc)
 {
-	struct net_device *netdev = dev_get_by_index_rcu(dca_qp_dev(qp)->net, pkt->ifindex);
+	const u16 vlan_id = dca_pool_is_kernel(qp->pool) ? dca_vlan_id(pkt->netdev) : DCA_NO_VLAN;
 	const struct iphdr *ip = pkt->ip;
 
 	wc->src_qp = pkt->hdr.src_qpn;
 	wc->wc_flags |= IB_WC_GRH | IB_WC_WITH_NETWORK_HDR_TYPE;
 	wc->network_hdr_type = ip->version == 4 ? RDMA_NETWORK_IPV4 : RDMA_NETWORK_IPV6;
-	if (netdev && is_vlan_dev(netdev)) {
+	if (vlan_id != DCA_NO_VLAN) {
 		wc->wc_flags |= IB_WC_WITH_VLAN;
-		wc->vlan_id = vlan_dev_vlan_id(netdev);
+		wc->vlan_id = vlan_id;
 	}
 }
 
@@ -317,17 +322,9 @@ static enum dca_verdict execute_flush(struct dca_qp *qp, const struct dca_header
 	return DCA_DONE;
 }
 
-/* For an atomic, which only RC has, @original gets the value that it found. */
-enum dca_verdict dca_execute(struct dca_qp *qp, const struct dca_packet *pkt, u64 *original,
-			     struct dca_failure *failure)
+static enum dca_verdict execute(struct dca_qp *qp, const struct dca_packet *pkt, u64 *original,
+				struct dca_failure *failure)
 {
-	const enum dca_verdict injected =
-		dca_intercepting() ? dca_intercept_execute(qp, pkt, failure) : 0;
-
-	lockdep_assert_held(&qp->resp.lock);
-
-	if (injected)
-		return injected;
 	if (pkt->hdr.flags & DCA_FIRST)
 		qp->resp.offset = 0;
 
@@ -346,4 +343,33 @@ enum dca_verdict dca_execute(struct dca_qp *qp, const struct dca_packet *pkt, u6
 		return admit_with_replay(qp, IB_ACCESS_REMOTE_ATOMIC, failure) ?:
 		       execute_on_word(qp, pkt, IB_ACCESS_REMOTE_ATOMIC, original, failure);
 	}
+}
+
+/* An RC WRITE with immediate that is denied still consumes a receive, which reports the error. */
+static void blame_receive(struct dca_qp *qp, const struct dca_header *hdr,
+			  struct dca_failure *failure)
+{
+	struct dca_failure ignored = {};
+
+	if (hdr->kind != DCA_KIND_WRITE || !(hdr->flags & DCA_IMMEDIATE) || !dca_qp_is_reliable(qp))
+		return;
+
+	fetch_recv_wqe(qp, &ignored);
+	if (qp->resp.recv_wqe)
+		failure->status = IB_WC_LOC_ACCESS_ERR;
+}
+
+/* For an atomic, which only RC has, @original gets the value that it found. */
+enum dca_verdict dca_execute(struct dca_qp *qp, const struct dca_packet *pkt, u64 *original,
+			     struct dca_failure *failure)
+{
+	enum dca_verdict verdict = dca_intercepting() ? dca_intercept_execute(qp, pkt, failure) : 0;
+
+	lockdep_assert_held(&qp->resp.lock);
+
+	if (!verdict)
+		verdict = execute(qp, pkt, original, failure);
+	if (unlikely(verdict == DCA_DENIED))
+		blame_receive(qp, &pkt->hdr, failure);
+	return verdict;
 }

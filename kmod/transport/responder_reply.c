@@ -50,7 +50,7 @@ void dca_reply_nak(struct dca_qp *qp, struct dca_qp *requester, u32 psn, enum dc
 
 	lockdep_assert_held(&qp->resp.lock);
 
-	pkt.hdr.syndrome = nak == DCA_NAK_RNR ? DCA_SYNDROME_RNR | qp->attr.min_rnr_timer :
+	pkt.hdr.syndrome = nak == DCA_NAK_RNR ? DCA_SYNDROME_RNR | dca_qp_rnr_timer(qp) :
 						DCA_SYNDROME_NAK | nak;
 	dca_count(dca_qp_dev(qp)->account, DCA_CNT_TX_NAK(nak));
 	trace_dca_nak(qp, true, psn, nak);
@@ -67,6 +67,13 @@ int dca_rdb_prepare(struct dca_qp *qp)
 
 	if (old && old->size >= size)
 		return 0;
+
+	if (qp->reserve) {
+		rdb = memset(qp->reserve->rdb, 0, struct_size(rdb, replay, DCA_MAX_READS));
+		rdb->size = DCA_MAX_READS;
+		qp->resp.rdb = rdb;
+		return 0;
+	}
 
 	rdb = kzalloc(struct_size(rdb, replay, size), GFP_ATOMIC | __GFP_NOWARN);
 	if (!rdb)
@@ -232,7 +239,7 @@ static int send_read_packet(struct dca_burst *burst, struct dca_reply *reply,
 	return 0;
 }
 
-/* While more than a window is left to send, the requester is sending nothing new. */
+/* Pausing only while a common peer can send nothing new keeps the backlog empty. */
 static bool may_pause(const struct dca_qp *qp, const struct dca_reply *reply)
 {
 	return reply->range.length - reply->offset > PEER_WINDOW * qp->attr.mtu;

@@ -39,7 +39,8 @@ static __always_inline enum dca_drop check_packet(struct dca_qp *qp, struct dca_
 		if (hdr->qkey != (qp->ibqp.qp_type == IB_QPT_GSI ? IB_QP1_QKEY : qp->attr.qkey))
 			return DCA_DROP_QKEY;
 	} else if (!ipv6_addr_equal(pkt->sgid, &qp->attr.av.dgid) ||
-		   !ipv6_addr_equal(pkt->dgid, &qp->attr.av.sgid)) {
+		   !ipv6_addr_equal(pkt->dgid, &qp->attr.av.sgid) ||
+		   (pkt->netdev && pkt->netdev != qp->attr.av.netdev)) {
 		return DCA_DROP_WRONG_PEER;
 	}
 

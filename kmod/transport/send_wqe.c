@@ -46,6 +46,13 @@ enum ib_wc_opcode dca_wc_opcode(u32 opcode)
 	return operation_of(opcode)->wc_opcode;
 }
 
+/* Whether @qp's service has the operation, and its owner may use it. */
+bool dca_opcode_is_offered(const struct dca_qp *qp, u32 opcode)
+{
+	return operation_of(opcode)->services & SERVICE_BIT(dca_qp_service(qp)) &&
+	       (opcode != IB_WR_REG_MR || dca_pool_is_kernel(qp->pool));
+}
+
 /* Every slot has room for one SGE, and most requests need no more. */
 union head {
 	struct rxe_send_wqe raw;
@@ -69,11 +76,10 @@ static int refuse(struct dca_failure *failure, enum ib_wc_status status, enum dc
 static int check_opcode(struct dca_qp *qp, const struct rxe_send_wqe *raw,
 			const struct dca_operation *op, struct dca_failure *failure)
 {
-	if (!(op->services & SERVICE_BIT(dca_qp_service(qp))) ||
-	    (raw->wr.opcode == IB_WR_REG_MR && !dca_pool_is_kernel(qp->pool)))
+	if (!dca_opcode_is_offered(qp, raw->wr.opcode))
 		return refuse(failure, IB_WC_LOC_QP_OP_ERR, DCA_CAUSE_BAD_OPCODE, raw->wr.opcode,
 			      0);
-	if (op->response && !qp->attr.max_rd_atomic)
+	if (op->response && op->kind != DCA_KIND_FLUSH && !qp->attr.max_rd_atomic)
 		return refuse(failure, IB_WC_LOC_QP_OP_ERR, DCA_CAUSE_NO_READ_DEPTH, 0, 0);
 	return 0;
 }
@@ -149,14 +155,18 @@ static int set_length(struct dca_qp *qp, struct dca_send_wqe *wqe, u32 stated,
 }
 
 /*
- * Copies that queue up are charged to the process. The oldest is not: a QP can
- * then always move, and local traffic, which has no other, pays nothing.
+ * Copies that queue up are charged to the process. The oldest is not, so that a QP can
+ * move in a full cgroup, and local traffic, which has no other, pays nothing.
  */
 static struct dca_send_wqe *wqe_alloc(struct dca_qp *qp, u32 nth, size_t data_size)
 {
-	struct mem_cgroup *memcg = set_active_memcg(qp->pool->memcg);
 	struct dca_send_wqe *wqe;
+	struct mem_cgroup *memcg;
 
+	if (!nth && qp->reserve)
+		return qp->reserve->send_wqe;
+
+	memcg = set_active_memcg(qp->pool->memcg);
 	wqe = kmalloc(sizeof(*wqe) + data_size,
 		      GFP_NOWAIT | __GFP_NOWARN | (nth ? qp->pool->gfp : __GFP_HIGH));
 	set_active_memcg(memcg);
@@ -170,7 +180,7 @@ static struct dca_send_wqe *wqe_alloc(struct dca_qp *qp, u32 nth, size_t data_si
  * @slot: where it was found
  * @failure: if its status is set, the request is bad and good only for completing
  *
- * Return: the request, for kfree(); NULL if there is none; or -ENOMEM.
+ * Return: the request, for dca_qp_free(); NULL if there is none; or -ENOMEM.
  */
 struct dca_send_wqe *dca_send_wqe_read(struct dca_qp *qp, u32 nth, struct dca_ring_slot *slot,
 				       struct dca_failure *failure)

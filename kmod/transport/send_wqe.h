@@ -62,8 +62,16 @@ struct dca_send_wqe {
 	u64 data[];
 };
 
+/* Inline data takes no more room than the SGEs that it overlays. */
+static inline size_t dca_send_wqe_max_size(u32 max_sge)
+{
+	return sizeof(struct dca_send_wqe) +
+	       max_sge * (sizeof(struct rxe_sge) + sizeof(struct dca_mr_ref));
+}
+
 struct dca_send_wqe *dca_send_wqe_read(struct dca_qp *qp, u32 nth, struct dca_ring_slot *slot,
 				       struct dca_failure *failure);
+bool dca_opcode_is_offered(const struct dca_qp *qp, u32 opcode);
 enum ib_wc_opcode dca_wc_opcode(u32 opcode);
 void dca_send_wqe_target(const struct dca_send_wqe *wqe, u64 *addr, u32 *rkey);
 void dca_send_wqe_fill(const struct dca_send_wqe *wqe, struct dca_header *hdr, u32 offset);

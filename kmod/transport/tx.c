@@ -41,9 +41,12 @@ void dca_burst_begin_replies(struct dca_burst *burst, struct dca_qp *qp, struct 
 /* Sets the destination. As in the IP stack, traffic to a local address uses no netdev. */
 void dca_burst_set_dest(struct dca_burst *burst, const struct dca_av *av)
 {
+	const struct dca_gid *dest = dca_av_local_dest(dca_qp_dev(burst->qp), av);
+
 	dca_burst_end(burst);
 	burst->av = av;
-	burst->local = dca_gid_owner(dca_qp_dev(burst->qp)->net, &av->dgid, av->ifindex);
+	burst->local = dest ? dest->dev : NULL;
+	burst->netdev = dest ? dest->netdev : NULL;
 }
 
 /*
@@ -85,13 +88,24 @@ static __always_inline enum dca_drop send_local(struct dca_burst *burst, struct 
 
 	pkt->sgid = &burst->av->sgid;
 	pkt->dgid = &burst->av->dgid;
-	pkt->ifindex = burst->av->ifindex;
+	pkt->netdev = burst->netdev;
 	pkt->requester = burst->requester;
 	if (hdr->flags & DCA_DETH) {
 		dca_ip_header_write(&ip, burst->av, dca_wire_len(hdr));
 		pkt->ip = &ip;
 	}
 	return dca_rx_packet(burst->local, pkt);
+}
+
+static void find_route(struct dca_burst *burst, u16 sport)
+{
+	const struct dca_av *av = burst->av;
+	const struct dca_gid *source = dca_gid_find(dca_qp_dev(burst->qp), &av->sgid, av->netdev);
+
+	if (!source)
+		return;
+	burst->net = dev_net(source->netdev);
+	burst->dst = dca_route(burst->net, source->netdev->ifindex, av, sport);
 }
 
 static enum dca_drop send_wire(struct dca_burst *burst, const struct dca_packet *pkt)
@@ -104,9 +118,9 @@ static enum dca_drop send_wire(struct dca_burst *burst, const struct dca_packet 
 	burst->budget -= WIRE_PACKET_COST;
 
 	if (!burst->dst)
-		burst->dst = dca_route(dev->net, burst->av, sport);
+		find_route(burst, sport);
 	if (burst->dst)
-		drop = dca_udp_send(dev->net, burst->dst, burst->av, sport, pkt);
+		drop = dca_udp_send(burst->net, burst->dst, burst->av, sport, pkt);
 	if (drop)
 		return dca_drop(dev, pkt, drop);
 

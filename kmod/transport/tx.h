@@ -15,6 +15,8 @@
  * @av: where they go
  * @requester: the QP whose requester lock is held further up the stack, or NULL
  * @local: the device of ours that has that address, or NULL for the wire
+ * @netdev: for requests, the netdev on which @local has that address
+ * @net: the source GID's namespace, once @dst is set
  * @dst: the route, once a packet has needed it
  * @budget: what is left of the turn; see DCA_BUDGET
  * @ring_empty: a requester has taken all that was posted
@@ -27,6 +29,8 @@ struct dca_burst {
 	const struct dca_av *av;
 	struct dca_qp *requester;
 	struct dca_device *local;
+	struct net_device *netdev;
+	struct net *net;
 	struct dst_entry *dst;
 	int budget;
 	bool ring_empty;

@@ -3,12 +3,14 @@
  * Receiving RoCEv2 packets from the IP stack. rxe owns UDP port 4791, so we take ours
  * with a netfilter hook at the end of LOCAL_IN, after the firewall. That is ahead of
  * UDP, whose checks of length, checksum and IPsec policy are therefore made here.
+ * Every namespace has the hook, since a netdev above a link may be moved to any.
  */
 #include <linux/netfilter_ipv4.h>
 #include <linux/udp.h>
 #include <linux/unaligned.h>
 #include <net/ip.h>
 #include <net/ipv6.h>
+#include <net/udp.h>
 #include <net/xfrm.h>
 #include <rdma/ib_addr.h>
 
@@ -17,6 +19,10 @@
 #include "transport/udp_rx.h"
 #include "verbs/multicast.h"
 #include "wire/icrc.h"
+
+/* The devices, for packets that name none of their GIDs. Read under RCU. */
+static LIST_HEAD(receivers);
+static DEFINE_SPINLOCK(receivers_lock);
 
 /* What the IP header says. skb->data points at it. */
 struct ip_info {
@@ -59,18 +65,47 @@ static bool is_roce(const struct sk_buff *skb, const struct ip_info *info)
 	return udp && udp->dest == htons(ROCE_V2_UDP_DPORT);
 }
 
-/* Which of our devices has the address, if any. For a group, only @dev is asked. */
-static struct dca_device *find_device(struct dca_device *dev, const struct ip_info *info,
-				      int ifindex)
-{
-	if (rdma_is_multicast_addr((struct in6_addr *)&info->dgid))
-		return dca_group_find(dev, &info->dgid) ? dev : NULL;
-	return dca_gid_owner(dev->net, &info->dgid, ifindex);
-}
-
-static bool came_by_our_netdev(struct dca_device *dev, struct net_device *in)
+static bool serves(const struct dca_device *dev, struct net_device *in)
 {
 	return in == dev->netdev || netdev_has_upper_dev_all_rcu(dev->netdev, in);
+}
+
+/* In a VRF the hook is told of the master, but GIDs are on the netdev that is enslaved. */
+static struct net_device *arrival_netdev(struct sk_buff *skb, const struct nf_hook_state *state)
+{
+	const int slave = state->pf == NFPROTO_IPV4 ? inet_sdif(skb) : inet6_sdif(skb);
+
+	return (slave ? dev_get_by_index_rcu(state->net, slave) : NULL) ?: state->in;
+}
+
+/*
+ * The device that must take a RoCEv2 packet for @dgid, or NULL. @netdev gets the netdev
+ * on which the device has that address or group, and stays NULL if it has not.
+ */
+static struct dca_device *find_device(struct net_device *in, struct in6_addr *dgid,
+				      struct net_device **netdev)
+{
+	const bool multicast = rdma_is_multicast_addr(dgid);
+	const struct dca_gid *gid = multicast ? NULL : dca_gid_reached_from(in, dgid);
+	/* What a local sender, such as rxe, addresses to us comes by the loopback netdev. */
+	const bool loopback = in->flags & IFF_LOOPBACK;
+	struct dca_device *dev, *serving = NULL;
+
+	if (gid && (loopback || serves(gid->dev, in))) {
+		*netdev = gid->netdev;
+		return gid->dev;
+	}
+
+	list_for_each_entry_rcu(dev, &receivers, rx_link) {
+		if (!serves(dev, in))
+			continue;
+		if (multicast && dca_group_find(dev, dgid)) {
+			*netdev = in;
+			return dev;
+		}
+		serving = dev;
+	}
+	return loopback ? NULL : serving;
 }
 
 /* Makes UDP's checks, and leaves the skb linear. */
@@ -113,77 +148,122 @@ static enum dca_drop decode(struct sk_buff *skb, const struct ip_info *info, str
 	return DCA_DROP_NONE;
 }
 
-static void take(struct dca_device *dev, struct sk_buff *skb, const struct ip_info *info,
-		 const struct nf_hook_state *state, bool addressed)
+static void take(struct dca_device *dev, struct net_device *netdev, struct sk_buff *skb,
+		 const struct ip_info *info, u8 family)
 {
 	struct dca_packet pkt = {
 		.span = 1,
 		.sgid = &info->sgid,
 		.dgid = &info->dgid,
-		.ifindex = state->in->ifindex,
+		.netdev = netdev,
 	};
 	enum dca_drop drop = DCA_DROP_ADDRESS;
 
-	if (addressed)
-		drop = check_udp(skb, info, state->pf) ?: decode(skb, info, &pkt);
+	if (netdev)
+		drop = check_udp(skb, info, family) ?: decode(skb, info, &pkt);
 
-	/* A packet that was queued to user space comes back in process context. */
-	local_bh_disable();
 	drop = drop ? dca_drop(dev, &pkt, drop) : dca_rx_packet(dev, &pkt);
-	local_bh_enable();
-
 	if (drop)
 		kfree_skb(skb);
 	else
 		consume_skb(skb);
 }
 
+/*
+ * With rx-gro-list or rx-udp-gro-forwarding on, GRO merges the packets of a flow. UDP
+ * would split them again for a socket that has not asked for that, and so do we.
+ */
+static void take_merged(struct dca_device *dev, struct net_device *netdev, struct sk_buff *skb,
+			const struct ip_info *info, u8 family)
+{
+	const struct dca_packet lost = { .span = skb_shinfo(skb)->gso_segs };
+	struct sk_buff *segments, *next;
+
+	__skb_push(skb, -skb_mac_offset(skb));
+	segments = __skb_gso_segment(skb, NETIF_F_SG | NETIF_F_HW_CSUM, false);
+	if (IS_ERR_OR_NULL(segments)) {
+		dca_drop(dev, &lost, DCA_DROP_NO_MEMORY);
+		kfree_skb(skb);
+		return;
+	}
+	consume_skb(skb);
+
+	skb_list_walk_safe(segments, skb, next) {
+		skb_mark_not_on_list(skb);
+		__skb_pull(skb, skb_network_offset(skb));
+		take(dev, netdev, skb, info, family);
+	}
+}
+
 static unsigned int hook(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
 {
-	struct dca_device *dev = priv, *owner;
+	struct net_device *netdev = NULL;
+	struct dca_device *dev;
 	struct ip_info info;
 
 	if (!(state->pf == NFPROTO_IPV4 ? parse_ipv4(skb, &info) : parse_ipv6(skb, &info)) ||
 	    !is_roce(skb, &info))
 		return NF_ACCEPT;
 
-	/* Two links can share a netdev above them, such as a VRF. */
-	owner = find_device(dev, &info, state->in->ifindex);
-	if (owner && owner != dev && came_by_our_netdev(owner, state->in))
+	dev = find_device(arrival_netdev(skb, state), &info.dgid, &netdev);
+	if (!dev)
 		return NF_ACCEPT;
 
-	/* What a local sender, such as rxe, addresses to us comes by the loopback device. */
-	if (!came_by_our_netdev(dev, state->in) &&
-	    !(owner == dev && state->in->flags & IFF_LOOPBACK))
-		return NF_ACCEPT;
-
-	take(dev, skb, &info, state, owner == dev);
+	/* A packet that was queued to user space comes back in process context. */
+	local_bh_disable();
+	if (skb_is_gso(skb))
+		take_merged(dev, netdev, skb, &info, state->pf);
+	else
+		take(dev, netdev, skb, &info, state->pf);
+	local_bh_enable();
 	return NF_STOLEN;
 }
 
-#define NR_HOOKS (IS_ENABLED(CONFIG_IPV6) ? 2 : 1)
-
-int dca_udp_rx_start(struct dca_device *dev)
+void dca_udp_rx_start(struct dca_device *dev)
 {
-	int i, err;
-
-	for (i = 0; i < NR_HOOKS; i++)
-		dev->hooks[i] = (struct nf_hook_ops){
-			.hook = hook,
-			.priv = dev,
-			.pf = i ? NFPROTO_IPV6 : NFPROTO_IPV4,
-			.hooknum = NF_INET_LOCAL_IN,
-			.priority = NF_IP_PRI_LAST,
-		};
-
-	err = nf_register_net_hooks(dev->net, dev->hooks, NR_HOOKS);
-	dev->hooked = !err;
-	return err;
+	spin_lock(&receivers_lock);
+	list_add_tail_rcu(&dev->rx_link, &receivers);
+	spin_unlock(&receivers_lock);
 }
 
-/* Packets may still be inside the hook until an RCU grace period has passed. */
+/* The hook may still be using @dev until an RCU grace period has passed. */
 void dca_udp_rx_stop(struct dca_device *dev)
 {
-	if (dev->hooked)
-		nf_unregister_net_hooks(dev->net, dev->hooks, NR_HOOKS);
+	spin_lock(&receivers_lock);
+	list_del_rcu(&dev->rx_link);
+	spin_unlock(&receivers_lock);
+}
+
+#define HOOK(family) \
+	{ .hook = hook, .pf = family, .hooknum = NF_INET_LOCAL_IN, .priority = NF_IP_PRI_LAST }
+
+static const struct nf_hook_ops hooks[] = { HOOK(NFPROTO_IPV4), HOOK(NFPROTO_IPV6) };
+
+#define NR_HOOKS (IS_ENABLED(CONFIG_IPV6) ? 2 : 1)
+
+static int __net_init net_init(struct net *net)
+{
+	return nf_register_net_hooks(net, hooks, NR_HOOKS);
+}
+
+static void __net_exit net_exit(struct net *net)
+{
+	nf_unregister_net_hooks(net, hooks, NR_HOOKS);
+}
+
+static struct pernet_operations net_ops = {
+	.init = net_init,
+	.exit = net_exit,
+};
+
+int dca_udp_rx_init(void)
+{
+	return register_pernet_subsys(&net_ops);
+}
+
+void dca_udp_rx_exit(void)
+{
+	unregister_pernet_subsys(&net_ops);
+	/* Waits for any packet that is still in the hook. */
+	synchronize_net();
 }

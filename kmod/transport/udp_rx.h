@@ -4,7 +4,10 @@
 
 struct dca_device;
 
-int dca_udp_rx_start(struct dca_device *dev);
+int dca_udp_rx_init(void);
+void dca_udp_rx_exit(void);
+
+void dca_udp_rx_start(struct dca_device *dev);
 void dca_udp_rx_stop(struct dca_device *dev);
 
 #endif /* DCA_TRANSPORT_UDP_RX_H */

@@ -53,10 +53,10 @@ size_t dca_ip_header_write(void *buf, const struct dca_av *av, size_t udp_payloa
 	return ip_header_len(av);
 }
 
-static struct dst_entry *route_ipv4(struct net *net, const struct dca_av *av, u16 sport)
+static struct dst_entry *route_ipv4(struct net *net, int oif, const struct dca_av *av, u16 sport)
 {
 	struct flowi4 flow = {
-		.flowi4_oif = av->ifindex,
+		.flowi4_oif = oif,
 		.flowi4_proto = IPPROTO_UDP,
 		.saddr = av->sgid.s6_addr32[3],
 		.daddr = av->dgid.s6_addr32[3],
@@ -68,10 +68,10 @@ static struct dst_entry *route_ipv4(struct net *net, const struct dca_av *av, u1
 	return IS_ERR(rt) ? NULL : &rt->dst;
 }
 
-static struct dst_entry *route_ipv6(struct net *net, const struct dca_av *av, u16 sport)
+static struct dst_entry *route_ipv6(struct net *net, int oif, const struct dca_av *av, u16 sport)
 {
 	struct flowi6 flow = {
-		.flowi6_oif = av->ifindex,
+		.flowi6_oif = oif,
 		.flowi6_proto = IPPROTO_UDP,
 		.saddr = av->sgid,
 		.daddr = av->dgid,
@@ -88,11 +88,11 @@ static struct dst_entry *route_ipv6(struct net *net, const struct dca_av *av, u1
 }
 
 /* A route for the caller to release, or NULL. */
-struct dst_entry *dca_route(struct net *net, const struct dca_av *av, u16 sport)
+struct dst_entry *dca_route(struct net *net, int oif, const struct dca_av *av, u16 sport)
 {
 	if (is_ipv4(av) != ipv6_addr_v4mapped(&av->sgid))
 		return NULL;
-	return is_ipv4(av) ? route_ipv4(net, av, sport) : route_ipv6(net, av, sport);
+	return is_ipv4(av) ? route_ipv4(net, oif, av, sport) : route_ipv6(net, oif, av, sport);
 }
 
 static void fill(struct sk_buff *skb, const struct dca_av *av, u16 sport,

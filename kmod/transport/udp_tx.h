@@ -9,7 +9,7 @@
 struct dst_entry;
 
 size_t dca_ip_header_write(void *buf, const struct dca_av *av, size_t udp_payload);
-struct dst_entry *dca_route(struct net *net, const struct dca_av *av, u16 sport);
+struct dst_entry *dca_route(struct net *net, int oif, const struct dca_av *av, u16 sport);
 enum dca_drop dca_udp_send(struct net *net, struct dst_entry *dst, const struct dca_av *av,
 			   u16 sport, const struct dca_packet *pkt);
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <net/ipv6.h>
 #include <rdma/rdma_user_rxe.h>
 
 #include "base/intercept.h"
 #include "base/observe.h"
-#include "core/gid.h"
 #include "verbs/ah.h"
 #include "verbs/context.h"
 
@@ -29,17 +29,15 @@ static struct dca_ah *to_dca_ah(struct ib_ah *ibah)
 int dca_av_from_attr(struct dca_av *av, const struct rdma_ah_attr *attr)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
-	int ifindex;
 
 	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH) || !grh->sgid_attr)
 		return -EINVAL;
-	ifindex = dca_gid_ifindex(grh->sgid_attr);
-	if (ifindex < 0)
-		return ifindex;
+	av->netdev = rcu_access_pointer(grh->sgid_attr->ndev);
+	if (!av->netdev)
+		return -ENODEV;
 
 	memcpy(&av->sgid, &grh->sgid_attr->gid, sizeof(av->sgid));
 	memcpy(&av->dgid, &grh->dgid, sizeof(av->dgid));
-	av->ifindex = ifindex;
 	av->flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK;
 	av->sgid_index = grh->sgid_index;
 	av->hop_limit = grh->hop_limit;
@@ -58,6 +56,16 @@ void dca_av_to_attr(const struct dca_av *av, struct rdma_ah_attr *attr)
 	rdma_ah_set_sl(attr, av->sl);
 	rdma_ah_set_grh(attr, &dgid, av->flow_label, av->sgid_index, av->hop_limit,
 			av->traffic_class);
+}
+
+/* The GID of ours that @av, a vector of @dev, leads to; NULL if it leads to the wire. Under RCU. */
+const struct dca_gid *dca_av_local_dest(const struct dca_device *dev, const struct dca_av *av)
+{
+	const struct dca_gid *source = dca_gid_find(dev, &av->sgid, av->netdev);
+
+	if (!source || ipv6_addr_equal(&av->sgid, &av->dgid))
+		return source;
+	return dca_gid_reached_from(source->netdev, &av->dgid);
 }
 
 u32 dca_ah_num(struct ib_ah *ibah)

@@ -3,13 +3,16 @@
 #ifndef DCA_VERBS_AH_H
 #define DCA_VERBS_AH_H
 
-#include "core/device.h"
+#include "core/gid.h"
 
-/* IPv4 addresses are in their IPv4-mapped form. @ifindex is the source GID's netdev. */
+/*
+ * IPv4 addresses are in their IPv4-mapped form. @netdev is that of the source GID. It
+ * is not held, and serves only to find that GID again.
+ */
 struct dca_av {
 	struct in6_addr sgid;
 	struct in6_addr dgid;
-	int ifindex;
+	const struct net_device *netdev;
 	u32 flow_label;
 	u8 sgid_index;
 	u8 hop_limit;
@@ -24,6 +27,7 @@ extern const struct ib_device_ops dca_ah_ops;
 
 int dca_av_from_attr(struct dca_av *av, const struct rdma_ah_attr *attr);
 void dca_av_to_attr(const struct dca_av *av, struct rdma_ah_attr *attr);
+const struct dca_gid *dca_av_local_dest(const struct dca_device *dev, const struct dca_av *av);
 
 u32 dca_ah_num(struct ib_ah *ibah);
 int dca_ah_lookup(struct ib_pd *ibpd, u32 num, struct dca_av *av);

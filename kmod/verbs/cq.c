@@ -1,40 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The verbs of CQs. */
 #include "base/intercept.h"
 #include "base/observe.h"
+#include "core/notify.h"
 #include "verbs/cq.h"
-#include "verbs/trace.h"
 
-/* The provider passes flags on unchanged, and libibverbs has this one in another bit. */
-#define IBV_WC_WITH_INV BIT(3)
-
-#define SL_IPV6 1
-#define SL_IPV4 2
+/* CQEs that a resize copies each time that it has interrupts off. */
+#define RESIZE_BATCH 256
 
 static size_t entry_size(const struct dca_cq *cq)
 {
 	return dca_pool_is_kernel(cq->pool) ? sizeof(struct ib_wc) : sizeof(struct ib_uverbs_wc);
-}
-
-static u32 consumer(const struct dca_cq *cq)
-{
-	lockdep_assert_held(&cq->lock);
-
-	/* Pairs with the provider's release of the index, after it has read the entry. */
-	return smp_load_acquire(&cq->ring->shared->consumer_index) & cq->ring->mask;
-}
-
-static u32 pending(const struct dca_cq *cq)
-{
-	return (cq->producer - consumer(cq)) & cq->ring->mask;
-}
-
-static void set_producer(struct dca_cq *cq, u32 index)
-{
-	lockdep_assert_held(&cq->lock);
-
-	cq->producer = index & cq->ring->mask;
-	/* Pairs with the provider's acquire of the index, before it reads the entry. */
-	smp_store_release(&cq->ring->shared->producer_index, cq->producer);
 }
 
 u32 dca_cq_pending(struct dca_cq *cq)
@@ -43,142 +19,40 @@ u32 dca_cq_pending(struct dca_cq *cq)
 	u32 count;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	count = pending(cq);
+	count = dca_cq_distance(cq, dca_cq_consumer(cq), cq->producer);
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return count;
 }
 
-/*
- * A program's completion has no field for a datagram's IP version. Mellanox
- * cards put it in the service level, and UCX looks for it there on any device.
- */
-static u8 service_level(const struct ib_wc *wc)
+static void remove_entries(struct dca_cq *cq, const struct ib_qp *ibqp)
 {
-	if (!(wc->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE))
-		return 0;
-	return wc->network_hdr_type == RDMA_NETWORK_IPV4 ? SL_IPV4 : SL_IPV6;
-}
+	u32 left = dca_cq_sync(cq), from = cq->consumer, to = from;
 
-static void write_entry(struct dca_cq *cq, const struct ib_wc *wc)
-{
-	void *slot = dca_resident_slot(cq->ring, cq->producer);
-
-	lockdep_assert_held(&cq->lock);
-
-	if (dca_pool_is_kernel(cq->pool)) {
-		*(struct ib_wc *)slot = *wc;
-		return;
-	}
-
-	*(struct ib_uverbs_wc *)slot = (struct ib_uverbs_wc){
-		.wr_id = wc->wr_id,
-		.status = wc->status,
-		.opcode = wc->opcode,
-		.vendor_err = wc->vendor_err,
-		.byte_len = wc->byte_len,
-		.ex.imm_data = wc->ex.imm_data,
-		.qp_num = wc->qp->qp_num,
-		.src_qp = wc->src_qp,
-		.wc_flags = (wc->wc_flags & (IB_WC_GRH | IB_WC_WITH_IMM)) |
-			    (wc->wc_flags & IB_WC_WITH_INVALIDATE ? IBV_WC_WITH_INV : 0),
-		.sl = service_level(wc),
-		.port_num = wc->port_num,
-	};
-}
-
-static void report_overrun(struct dca_cq *cq)
-{
-	struct ib_event event = {
-		.device = cq->ibcq.device,
-		.element.cq = &cq->ibcq,
-		.event = IB_EVENT_CQ_ERR,
-	};
-
-	dca_observe_cq_overrun(cq);
-	dca_observe_event(&event, cq->pool, cq->num);
-	if (cq->ibcq.event_handler)
-		cq->ibcq.event_handler(&event, cq->ibcq.cq_context);
-}
-
-/* Loses a completion as a full CQ would. */
-int dca_cq_lose(struct dca_cq *cq)
-{
-	unsigned long flags;
-	bool first_loss;
-
-	spin_lock_irqsave(&cq->lock, flags);
-	first_loss = !cq->overrun;
-	cq->overrun = true;
-	spin_unlock_irqrestore(&cq->lock, flags);
-
-	if (first_loss)
-		report_overrun(cq);
-	return -ENOSPC;
-}
-
-/* Notes the time of a completion, so that a CQ which nobody polls can be told. */
-static void stamp(struct dca_cq *cq)
-{
-	const u32 now_at = consumer(cq);
-
-	lockdep_assert_held(&cq->lock);
-
-	cq->last_post = jiffies;
-	if (now_at != cq->seen_consumer || now_at == cq->producer) {
-		cq->seen_consumer = now_at;
-		cq->seen_at = cq->last_post;
-	}
-}
-
-/* Returns -ENOSPC if the completion is lost. The first loss raises IB_EVENT_CQ_ERR. */
-int dca_cq_post(struct dca_cq *cq, const struct ib_wc *wc, bool solicited)
-{
-	bool full, notify = false, first_loss = false;
-	unsigned long flags;
-
-	spin_lock_irqsave(&cq->lock, flags);
-	full = pending(cq) == cq->ring->mask;
-	if (unlikely(full)) {
-		first_loss = !cq->overrun;
-		cq->overrun = true;
-	} else {
-		trace_dca_cqe(cq, wc);
-		stamp(cq);
-		write_entry(cq, wc);
-		set_producer(cq, cq->producer + 1);
-		cq->completions++;
-
-		notify = cq->armed & IB_CQ_NEXT_COMP || (cq->armed && (solicited || wc->status));
-		if (notify)
-			cq->armed = 0;
-	}
-	spin_unlock_irqrestore(&cq->lock, flags);
-
-	if (notify && cq->ibcq.comp_handler)
-		cq->ibcq.comp_handler(&cq->ibcq, cq->ibcq.cq_context);
-	if (first_loss)
-		report_overrun(cq);
-	return full ? -ENOSPC : 0;
-}
-
-/* Removes the CQEs of a QP that is being destroyed: a kernel user's point to it. */
-void dca_cq_forget_qp(struct dca_cq *cq, const struct ib_qp *ibqp)
-{
-	u32 from, to, left;
-
-	if (!dca_pool_is_kernel(cq->pool))
-		return;
-
-	spin_lock_irq(&cq->lock);
-	to = consumer(cq);
-	for (from = to, left = pending(cq); left; from++, left--) {
+	for (; left; from++, left--) {
 		const struct ib_wc *wc = dca_resident_slot(cq->ring, from);
 
 		if (wc->qp != ibqp)
 			*(struct ib_wc *)dca_resident_slot(cq->ring, to++) = *wc;
 	}
-	set_producer(cq, to);
+	dca_cq_set_producer(cq, to);
+}
+
+/*
+ * @ibqp is being destroyed, and has added @sq_depth to @cq's sum. A kernel user's CQEs
+ * point to their QP, so they go too. A program's stay, as on rxe.
+ */
+void dca_cq_forget_qp(struct dca_cq *cq, const struct ib_qp *ibqp, u32 sq_depth)
+{
+	mutex_lock(&cq->edit_lock);
+	spin_lock_irq(&cq->lock);
+	cq->sq_depths -= sq_depth;
+	if (dca_pool_is_kernel(cq->pool))
+		remove_entries(cq, ibqp);
 	spin_unlock_irq(&cq->lock);
+	mutex_unlock(&cq->edit_lock);
+
+	/* ib_free_cq() counts on no completion handler starting once the QPs are gone. */
+	dca_notifier_flush(cq->notifier);
 }
 
 static int dca_poll_cq(struct ib_cq *ibcq, int max, struct ib_wc *wc)
@@ -192,8 +66,8 @@ static int dca_poll_cq(struct ib_cq *ibcq, int max, struct ib_wc *wc)
 		return -EOPNOTSUPP;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	index = consumer(cq);
-	count = min_t(int, max, pending(cq));
+	count = min_t(int, max, dca_cq_sync(cq));
+	index = cq->consumer;
 	for (i = 0; i < count; i++)
 		wc[i] = *(struct ib_wc *)dca_resident_slot(cq->ring, index++);
 	cq->ring->shared->consumer_index = index & cq->ring->mask;
@@ -201,17 +75,39 @@ static int dca_poll_cq(struct ib_cq *ibcq, int max, struct ib_wc *wc)
 	return count;
 }
 
+/* Whether a CQE of the kind that @cq is armed for came after its last event, and is unpolled. */
+static bool has_news(const struct dca_cq *cq, u32 pending)
+{
+	const u64 newest = cq->armed & IB_CQ_NEXT_COMP ? cq->completions : cq->solicited;
+
+	return cq->armed && newest > cq->announced && cq->completions - newest < pending;
+}
+
+/*
+ * Local work completes inside the doorbell, so a program that posts, arms and then
+ * waits would wait for ever, although that order works on other devices. So arming a
+ * program's CQ raises the event for CQEs that no event has announced yet.
+ */
 static int dca_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
 {
 	struct dca_cq *cq = to_dca_cq(ibcq);
 	unsigned long flags;
-	bool missed;
+	u32 pending;
+	bool fire;
 
 	spin_lock_irqsave(&cq->lock, flags);
+	pending = dca_cq_sync(cq);
 	cq->armed |= notify & IB_CQ_SOLICITED_MASK;
-	missed = notify & IB_CQ_REPORT_MISSED_EVENTS && pending(cq);
+	fire = !dca_pool_is_kernel(cq->pool) && has_news(cq, pending);
+	if (fire) {
+		cq->armed = 0;
+		cq->announced = cq->completions;
+	}
 	spin_unlock_irqrestore(&cq->lock, flags);
-	return missed;
+
+	if (fire)
+		dca_notify(NULL, ibcq, DCA_NOTIFY_COMPLETION);
+	return notify & IB_CQ_REPORT_MISSED_EVENTS && pending;
 }
 
 /* The replies to creating and to resizing a CQ have one layout. */
@@ -246,28 +142,72 @@ static int dca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	struct ib_udata *udata = dca_create_cq_udata(args);
 	struct dca_device *dev = to_dca_dev(ibcq->device);
 	struct dca_cq *cq = to_dca_cq(ibcq);
+	int err;
 
 	if (attr->flags)
 		return -EOPNOTSUPP;
 
+	mutex_init(&cq->edit_lock);
 	spin_lock_init(&cq->lock);
 	cq->pool = dca_caller_pool(dev, udata);
 	if (dca_intercept_create(cq->pool, DCA_OBJECT_CQ))
 		return -ENOMEM;
 
+	if (!udata) {
+		cq->notifier = dca_notifier_create(ibcq);
+		if (!cq->notifier)
+			return -ENOMEM;
+	}
+
 	cq->handle = dca_table_add(dev, DCA_TABLE_CQ, cq, 0, GFP_KERNEL);
-	if (IS_ERR(cq->handle))
-		return PTR_ERR(cq->handle);
+	err = PTR_ERR_OR_ZERO(cq->handle);
+	if (err)
+		goto err_destroy_notifier;
 	cq->num = cq->handle->num;
 
 	cq->ring = ring_create(cq, attr->cqe, udata);
-	if (IS_ERR(cq->ring)) {
-		dca_table_remove(dev, DCA_TABLE_CQ, cq->handle);
-		return PTR_ERR(cq->ring);
-	}
+	err = PTR_ERR_OR_ZERO(cq->ring);
+	if (err)
+		goto err_remove;
 
 	ibcq->cqe = cq->ring->mask;
 	dca_handle_publish(cq->handle);
+	return 0;
+
+err_remove:
+	dca_table_remove(dev, DCA_TABLE_CQ, cq->handle);
+err_destroy_notifier:
+	dca_notifier_destroy(cq->notifier);
+	return err;
+}
+
+/*
+ * Copies a batch of CQEs to *@ring, each at its serial number, of which *@next is the
+ * first not yet copied. Once none is left it swaps the rings. Returns -EAGAIN until then.
+ */
+static int resize_step(struct dca_cq *cq, struct dca_resident **ring, u32 depth, u64 *next)
+{
+	const u32 pending = dca_cq_sync(cq);
+	const u64 oldest = cq->completions - pending;
+	u32 budget = RESIZE_BATCH;
+
+	if (pending > depth)
+		return -EINVAL;
+
+	for (*next = max(*next, oldest); *next < cq->completions; ++*next) {
+		if (!budget--)
+			return -EAGAIN;
+		memcpy(dca_resident_slot(*ring, *next),
+		       dca_resident_slot(cq->ring, cq->consumer + (*next - oldest)),
+		       entry_size(cq));
+	}
+
+	swap(cq->ring, *ring);
+	cq->consumer = oldest & cq->ring->mask;
+	WRITE_ONCE(cq->ring->shared->consumer_index, cq->consumer);
+	dca_cq_set_producer(cq, cq->completions);
+	dca_cq_sync(cq);
+	cq->ibcq.cqe = cq->ring->mask;
 	return 0;
 }
 
@@ -275,26 +215,23 @@ static int dca_resize_cq(struct ib_cq *ibcq, dca_cq_depth_t depth, struct ib_uda
 {
 	struct dca_cq *cq = to_dca_cq(ibcq);
 	struct dca_resident *ring = ring_create(cq, depth, udata);
-	u32 i, first, count;
+	u64 next = 0;
+	int err;
 
 	if (IS_ERR(ring))
 		return PTR_ERR(ring);
 
-	spin_lock_irq(&cq->lock);
-	first = consumer(cq);
-	count = (cq->producer - first) & cq->ring->mask;
-	if (count <= depth) {
-		for (i = 0; i < count; i++)
-			memcpy(dca_resident_slot(ring, i), dca_resident_slot(cq->ring, first + i),
-			       entry_size(cq));
-		swap(cq->ring, ring);
-		set_producer(cq, count);
-		ibcq->cqe = cq->ring->mask;
-	}
-	spin_unlock_irq(&cq->lock);
+	mutex_lock(&cq->edit_lock);
+	do {
+		cond_resched();
+		spin_lock_irq(&cq->lock);
+		err = resize_step(cq, &ring, depth, &next);
+		spin_unlock_irq(&cq->lock);
+	} while (err == -EAGAIN);
+	mutex_unlock(&cq->edit_lock);
 
 	dca_mapping_close(&ring->mapping);
-	return count <= depth ? 0 : -EINVAL;
+	return err;
 }
 
 static int dca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
@@ -303,6 +240,7 @@ static int dca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 
 	dca_observe_destroy(udata, DCA_OBJECT_CQ);
 	dca_table_remove(to_dca_dev(ibcq->device), DCA_TABLE_CQ, cq->handle);
+	dca_notifier_destroy(cq->notifier);
 	dca_observe_last_cq(cq);
 	dca_mapping_close(&cq->ring->mapping);
 	return 0;

@@ -3,6 +3,7 @@
 #define DCA_VERBS_CQ_H
 
 #include "pool/resident.h"
+#include "pool/ring.h"
 #include "verbs/context.h"
 
 /**
@@ -11,30 +12,60 @@
  * @handle: its entry in the device's table
  * @num: its number
  * @pool: its owner's pool
+ * @notifier: calls a kernel user's handlers; NULL for a program's CQ
+ * @edit_lock: held while CQEs are moved to another ring or removed
  * @lock: guards the rest, and the kernel's side of the ring
  * @ring: entries of struct ib_uverbs_wc, or for kernel users of struct ib_wc
  * @producer: the producer index; the shared header has only a copy
+ * @consumer: the consumer index, when the shared header was last read
+ * @polled: CQEs consumed until then, modulo 2^32
+ * @sq_depths: the sum of the depths of the SQs that have posted to it
+ * @overpolls: how often the consumer index was found past the producer's
  * @armed: IB_CQ_SOLICITED, IB_CQ_NEXT_COMP, both or neither
- * @overrun: it has lost a completion
- * @completions: how many it has taken
- * @last_post: when it took the last, in jiffies
- * @seen_consumer: where the program had polled to by then
- * @seen_at: since when it has not moved from there, with completions waiting
+ * @full: it had no room when @consumer was read; may be read with no lock
+ * @crowded: since it was last empty, an SQ has had more CQEs unpolled than its depth
+ * @overrun: it has lost a CQE
+ * @completions: how many CQEs it has taken
+ * @solicited: @completions just after the last solicited or failed one
+ * @announced: @completions at the last completion event
+ * @last_post: when it took the last CQE, in jiffies
+ * @seen_at: since when @consumer has not moved, with CQEs waiting
  */
 struct dca_cq {
 	struct ib_cq ibcq;
 	struct dca_handle *handle;
 	u32 num;
 	struct dca_pool *pool;
-	spinlock_t lock; /* irq-safe */
+	struct dca_notifier *notifier;
+	struct mutex edit_lock; /* taken before lock */
+	spinlock_t lock; /* irq-safe; taken before a ring's */
 	struct dca_resident *ring;
 	u32 producer;
+	u32 consumer;
+	u32 polled;
+	u32 overpolls;
+	u64 sq_depths;
 	u8 armed;
+	bool full;
+	bool crowded;
 	bool overrun;
 	u64 completions;
+	u64 solicited;
+	u64 announced;
 	unsigned long last_post;
-	u32 seen_consumer;
 	unsigned long seen_at;
+};
+
+/**
+ * struct dca_cq_sender - what a CQ knows of an SQ that posts to it, under its lock
+ * @depth: the SQ's depth once it is counted in the CQ's @sq_depths; before that, 0
+ * @unpolled: a lower bound of its CQEs that are in the CQ
+ * @polled: the CQ's @polled when @unpolled was worked out
+ */
+struct dca_cq_sender {
+	u32 depth;
+	u32 unpolled;
+	u32 polled;
 };
 
 extern const struct ib_device_ops dca_cq_ops;
@@ -44,9 +75,24 @@ static inline struct dca_cq *to_dca_cq(struct ib_cq *ibcq)
 	return container_of(ibcq, struct dca_cq, ibcq);
 }
 
-int dca_cq_post(struct dca_cq *cq, const struct ib_wc *wc, bool solicited);
+static inline u32 dca_cq_distance(const struct dca_cq *cq, u32 from, u32 to)
+{
+	return (to - from) & cq->ring->mask;
+}
+
+/* cqe.c */
+u32 dca_cq_consumer(const struct dca_cq *cq);
+u32 dca_cq_sync(struct dca_cq *cq);
+void dca_cq_set_producer(struct dca_cq *cq, u32 index);
+int dca_cq_post_recv(struct dca_cq *cq, const struct ib_wc *wc, bool solicited);
+int dca_cq_post_send(struct dca_cq *cq, const struct ib_wc *wc, struct dca_cq_sender *sender,
+		     struct dca_ring *sq);
+bool dca_cq_holds_send(struct dca_cq *cq, struct dca_cq_sender *sender, const struct dca_ring *sq);
+bool dca_cq_holds_recv(struct dca_cq *cq);
 int dca_cq_lose(struct dca_cq *cq);
-void dca_cq_forget_qp(struct dca_cq *cq, const struct ib_qp *ibqp);
+
+/* cq.c */
+void dca_cq_forget_qp(struct dca_cq *cq, const struct ib_qp *ibqp, u32 sq_depth);
 u32 dca_cq_pending(struct dca_cq *cq);
 
 #endif /* DCA_VERBS_CQ_H */

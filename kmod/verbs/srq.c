@@ -1,36 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/intercept.h"
 #include "base/observe.h"
+#include "core/notify.h"
 #include "verbs/srq.h"
+
+/* WQEs that a resize moves each time that it has interrupts off. */
+#define RESIZE_BATCH 64
 
 static struct dca_pool *srq_pool(const struct dca_srq *srq)
 {
 	return to_dca_pd(srq->ibsrq.pd)->pool;
 }
 
+static u32 count_pending(struct dca_srq *srq)
+{
+	lockdep_assert_held(&srq->lock);
+
+	return dca_ring_state(srq->ring).pending +
+	       (srq->moved ? dca_ring_state(srq->moved).pending : 0);
+}
+
 /* Takes the oldest receive. Returns its slot's index, or -EAGAIN. */
 int dca_srq_pop(struct dca_srq *srq, struct rxe_recv_wqe *wqe)
 {
-	struct ib_event event = {
-		.device = srq->ibsrq.device,
-		.element.srq = &srq->ibsrq,
-		.event = IB_EVENT_SRQ_LIMIT_REACHED,
-	};
+	const size_t size = dca_recv_wqe_size(srq->max_sge);
 	unsigned long flags;
 	bool low;
 	int index;
 
 	spin_lock_irqsave(&srq->lock, flags);
-	index = dca_ring_pop(srq->ring, wqe, dca_recv_wqe_size(srq->max_sge));
-	low = index >= 0 && srq->limit && dca_ring_state(srq->ring).pending < srq->limit;
+	index = srq->moved ? dca_ring_pop(srq->moved, wqe, size) : -EAGAIN;
+	if (index < 0)
+		index = dca_ring_pop(srq->ring, wqe, size);
+	low = index >= 0 && srq->limit && count_pending(srq) < srq->limit;
 	if (low)
 		srq->limit = 0;
 	spin_unlock_irqrestore(&srq->lock, flags);
 
 	if (low) {
-		dca_observe_event(&event, srq_pool(srq), srq->handle->num);
-		if (srq->ibsrq.event_handler)
-			srq->ibsrq.event_handler(&event, srq->ibsrq.srq_context);
+		dca_observe_event(to_dca_dev(srq->ibsrq.device), srq_pool(srq),
+				  IB_EVENT_SRQ_LIMIT_REACHED, srq->handle->num);
+		dca_notify(srq->notifier, &srq->ibsrq, IB_EVENT_SRQ_LIMIT_REACHED);
 	}
 	return index;
 }
@@ -53,6 +63,7 @@ static int dca_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	dca_observe_destroy(udata, DCA_OBJECT_SRQ);
 	dca_observe_last_srq(srq);
 	dca_table_remove(to_dca_dev(ibsrq->device), DCA_TABLE_SRQ, srq->handle);
+	dca_notifier_destroy(srq->notifier);
 	dca_ring_close(srq->ring);
 	return 0;
 }
@@ -73,6 +84,7 @@ static int dca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 
 	spin_lock_init(&srq->lock);
 	srq->max_sge = max(init->attr.max_sge, 1U);
+	srq->limit = init->attr.srq_limit;
 	srq->handle = dca_table_add(to_dca_dev(ibsrq->device), DCA_TABLE_SRQ, srq, 0, GFP_KERNEL);
 	if (IS_ERR(srq->handle))
 		return PTR_ERR(srq->handle);
@@ -86,6 +98,10 @@ static int dca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 		response.srq_num = srq->handle->num;
 		err = dca_respond(udata, &response, sizeof(response));
 		if (err)
+			goto err_destroy;
+	} else {
+		srq->notifier = dca_notifier_create(ibsrq);
+		if (!srq->notifier)
 			goto err_destroy;
 	}
 
@@ -125,30 +141,43 @@ static int offer_resized(struct dca_ring *ring, struct ib_udata *udata)
 	return copy_to_user(u64_to_user_ptr(cmd.mmap_info_addr), &mi, sizeof(mi)) ? -EFAULT : 0;
 }
 
-/* Moves at most @room receives to *@ring, which has pages for them, and swaps the rings. */
+/*
+ * Moves the WQEs to *@ring, which has pages for @room of them, and swaps the rings.
+ * Messages go on arriving meanwhile. The provider posts nothing, and a kernel user's
+ * posts are refused.
+ */
 static int move_receives(struct dca_srq *srq, struct dca_ring **ring, u32 room)
 {
 	const size_t size = dca_recv_wqe_size(srq->max_sge);
 	void *wqe = kmalloc(size, GFP_KERNEL);
-	int err = -EBUSY;
+	int err = 0;
 
 	if (!wqe)
 		return -ENOMEM;
 
 	spin_lock_irq(&srq->lock);
-	if (dca_ring_state(srq->ring).pending <= room) {
-		while (room-- && dca_ring_pop(srq->ring, wqe, size) >= 0)
-			dca_ring_push(*ring, wqe, size);
-		swap(srq->ring, *ring);
-		err = 0;
+	if (srq->moved || count_pending(srq) > room) {
+		err = -EBUSY;
+		goto out_unlock;
 	}
-	spin_unlock_irq(&srq->lock);
 
+	srq->moved = *ring;
+	while (room-- && dca_ring_pop(srq->ring, wqe, size) >= 0) {
+		dca_ring_push(*ring, wqe, size);
+		if (room % RESIZE_BATCH == 0) {
+			spin_unlock_irq(&srq->lock);
+			cond_resched();
+			spin_lock_irq(&srq->lock);
+		}
+	}
+	srq->moved = NULL;
+	swap(srq->ring, *ring);
+out_unlock:
+	spin_unlock_irq(&srq->lock);
 	kfree(wqe);
 	return err;
 }
 
-/* The provider posts nothing meanwhile. If a kernel user does, it gets -EBUSY. */
 static int resize(struct dca_srq *srq, u32 depth, u32 pending, struct ib_udata *udata)
 {
 	struct dca_ring *ring = ring_create(srq, depth), *spare = ring;
@@ -190,7 +219,7 @@ static int dca_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 		if (!depth_is_valid(depth) || depth < pending)
 			return -EINVAL;
 	}
-	if (limit > depth)
+	if (limit > dca_index_mask(depth))
 		return -EINVAL;
 
 	if (mask & IB_SRQ_MAX_WR) {

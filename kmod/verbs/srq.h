@@ -5,13 +5,25 @@
 #include "pool/ring.h"
 #include "verbs/context.h"
 
-/* @limit is 0 while the limit event is not armed. */
+/**
+ * struct dca_srq - a shared receive queue
+ * @ibsrq: ib_core's part
+ * @handle: its entry in the device's table
+ * @notifier: calls a kernel user's event handler; NULL for a program's SRQ
+ * @max_sge: SGEs in a WQE
+ * @lock: guards the rest
+ * @ring: its WQEs
+ * @moved: during a resize, the new ring, which has the WQEs older than those in @ring
+ * @limit: the limit event is raised when fewer WQEs are left; 0 while it is not armed
+ */
 struct dca_srq {
 	struct ib_srq ibsrq;
 	struct dca_handle *handle;
+	struct dca_notifier *notifier;
 	u32 max_sge;
-	spinlock_t lock; /* irq-safe; guards the two below, and nests outside the ring's */
+	spinlock_t lock; /* irq-safe; taken before a ring's */
 	struct dca_ring *ring;
+	struct dca_ring *moved;
 	u32 limit;
 };
 

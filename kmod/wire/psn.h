@@ -6,11 +6,18 @@
 #include <linux/types.h>
 
 #define DCA_PSN_MASK 0xffffffU
+#define DCA_PSN_HALF 0x800000U
 
 /* How far @a is past @b, or if negative before it. Bits above the 24th are ignored. */
 static inline s32 dca_psn_diff(u32 a, u32 b)
 {
 	return (s32)((a - b) << 8) >> 8;
+}
+
+/* How far @to is past @from, for PSNs that are known to be in that order. */
+static inline u32 dca_psn_distance(u32 from, u32 to)
+{
+	return (to - from) & DCA_PSN_MASK;
 }
 
 static inline bool dca_psn_before(u32 a, u32 b)

@@ -32,6 +32,7 @@ names_can_change() {
 	ip link set before name after
 	rdma dev set first name second
 	assert_eq "$(ls /sys/class/infiniband/second/device/net)" after
+	assert_eq "$(</sys/class/infiniband/second/parent)" after
 	test -e "$DEBUGFS/second/stats"
 	is_gone first
 	rdma link del second
@@ -43,17 +44,20 @@ refuses() {
 	is_gone extra
 }
 
+refuses_a_vlan() {
+	ip link add vlan5 link spare type vlan id 5
+	refuses vlan5 'error'
+}
+
+description_can_change() {
+	echo -n 'host dca0' >/sys/class/infiniband/dca0/node_desc
+	assert_eq "$(</sys/class/infiniband/dca0/node_desc)" 'host dca0'
+}
+
 refuses_a_name_in_use() {
 	assert_fails 'error' rdma link add dca0 type dca netdev spare
 	carries_traffic dca0 dca0
 	test -e "$DEBUGFS/dca0/stats"
-}
-
-# refuses_a_port_of TYPE
-refuses_a_port_of() {
-	ip link add "my-$1" type "$1"
-	ip link add "$1-port" master "my-$1" type dummy
-	refuses "$1-port" 'error'
 }
 
 # Each driver removes its own links only.
@@ -65,12 +69,16 @@ both_drivers_work() {
 	carries_traffic rxe0 rxe0
 }
 
-# rxe unregisters every device with its driver ID, ours among them.
-unloading_rxe_is_clean() {
+# rxe would unregister every device with its driver ID, ours among them.
+rxe_stays_while_we_have_a_link() {
 	add_device dca0 dummy-dca0
+	assert_fails 'in use' rmmod rdma_rxe
+	rdma link del dca0
 	rmmod rdma_rxe
-	wait_until 10 is_gone dca0
+
 	add_device dca0 dummy-dca0
+	load_rxe
+	assert_fails 'in use' rmmod rdma_rxe
 	wait_for_devices dca0
 	carries_traffic dca0 dca0
 }
@@ -110,7 +118,7 @@ parameters_take_effect() {
 	assert_eq "$(awk '/^(Unit|Max|Min):/ { printf "%s ", $2 }' "$DEBUGFS/dca0/dca/kernel/mstats")" \
 		'8192 32768 16384 '
 	wait_for_devices dca0
-	verbs_workload dca0 dca0 4 'Limits.TheReadDepth*:RcStream.Mixed*'
+	verbs_workload dca0 dca0 4 'Limits.TheReadDepth*:ConnectionManager.*:RcStream.Mixed*'
 }
 
 topology_local dca0 rxe0
@@ -119,14 +127,10 @@ check "a link can be added, removed and added again" life_cycle
 check "a link and its netdev can be renamed" names_can_change
 check "no second link on a netdev" refuses dummy-dca0 'exists|busy'
 check "no link on rxe's netdev" refuses dummy-rxe0 'exists|busy'
-check "no link on loopback" refuses lo 'error'
 check "no link on a netdev that is not there" refuses absent 'No such device'
 check "no link with a name in use" refuses_a_name_in_use
-# The checking kernel has neither bridges nor bonds.
-if [[ $GUEST_KERNEL != debug ]]; then
-	check "no link on a bridge's port" refuses_a_port_of bridge
-	check "no link on a bond's port" refuses_a_port_of bond
-fi
+check "no link on a VLAN, which its parent's link serves" refuses_a_vlan
+check "the node description can be set" description_can_change
 check "dca_idle_ms is bounded" refuses_write dca_idle_ms 3600001
 check "dca_max_size holds a block" refuses_write dca_max_size 4096
 check "a limit is at least 1" refuses_write max_pd 0
@@ -134,7 +138,7 @@ check "beside rxe, loaded before it" both_drivers_work
 add_device dca0 dummy-dca0
 wait_for_devices dca0
 check "beside rxe, loaded after it" both_drivers_work
-check "unloading rxe takes our links, cleanly" unloading_rxe_is_clean
+check "rxe cannot be unloaded from under our links" rxe_stays_while_we_have_a_link
 check "the module stays while a program has its rings" module_stays_while_in_use
 for bad in dca_unit_size={0,5000} dca_max_size=4096 dca_idle_ms=-1 max_rd_atomic=129; do
 	check "$bad is refused" refuses_parameters "$bad"

@@ -9,7 +9,7 @@
 RELIABLE_SUITES='Rc*'
 # Must pass with stock rxe at either end.
 INTEROP_SUITES="$RELIABLE_SUITES:Uc/*:Posting.*:Unreliable.*:Datagrams.*:Notification.*"
-INTEROP_SUITES+=':SharedReceives.*:Windows.*:Builders.*'
+INTEROP_SUITES+=':SharedReceives.*:Windows.*:Builders.*:Lenience.*'
 
 DCA_SUITES='Attachment.*:Packing.*:Pools.*:Mapping*'
 USAGE_SUITES='Stats/*:PackedUsage.*:Counters.*:Listings.*'
@@ -20,8 +20,10 @@ ALLOCATION_SUITES='FailedAllocations.*'
 WHY_SUITES='Why.*:Stuck.*'
 DUMP_SUITES='Dumps.*:Snapshots.*'
 DUMP_CHURN_SUITES='DumpChurn.*'
+EXTREME_SUITES='Extremes.*:LongestMessage.*'
 OTHER_SUITES="$DCA_SUITES:$USAGE_SUITES:$REMOVAL_SUITES:$PACKET_SUITES:$TRUST_SUITES"
 OTHER_SUITES+=":$ALLOCATION_SUITES:$WHY_SUITES:$DUMP_SUITES:$DUMP_CHURN_SUITES:Injected*"
+OTHER_SUITES+=":$EXTREME_SUITES"
 
 # verbs_env REQUESTER RESPONDER FAMILY: chooses them for every later run.
 verbs_env() {

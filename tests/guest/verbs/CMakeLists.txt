@@ -6,5 +6,5 @@ add_executable(verbs-test ${sources})
 target_include_directories(verbs-test PRIVATE .)
 # The tests spend their time in the kernel, and optimising them would triple the build.
 target_compile_options(verbs-test PRIVATE -O0)
-target_link_libraries(verbs-test PRIVATE dca_verbs GTest::gtest_main Threads::Threads)
+target_link_libraries(verbs-test PRIVATE dca_verbs rdmacm GTest::gtest_main Threads::Threads)
 precompile_for_tests(verbs-test <infiniband/verbs.h>)

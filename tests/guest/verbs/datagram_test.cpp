@@ -141,13 +141,14 @@ TEST_F(DatagramRules, DropsAreCountedByTheirReason)
 }
 
 // Anybody can send a datagram, so one must not be able to end the QP.
-TEST_F(DatagramRules, OneThatOutgrowsItsReceiveLeavesTheQpWorking)
+TEST_F(DatagramRules, OneThatOutgrowsItsReceiveIsACountedDrop)
 {
+    const Counter drops(responder.name, "drop_receive_too_small");
     b.receive(1, 0, kGrhBytes + 10);
     ASSERT_TRUE(a.performs({.length = 11}));
-    EXPECT_TRUE(b.completes(1, IBV_WC_LOC_LEN_ERR));
-    EXPECT_TRUE(b.untouched(kGrhBytes + 10, 64));
-    EXPECT_TRUE(delivers(a, b));
+    EXPECT_TRUE(drops.rises());
+    EXPECT_TRUE(b.stays_quiet());
+    EXPECT_EQ(b.state(), IBV_QPS_RTS);
 }
 
 TEST_F(DatagramRules, OneAboveTheMtuIsALengthError)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "support/answers.h"
+#include "support/reports.h"
 
 namespace dca::test {
 namespace {
@@ -149,9 +150,10 @@ TEST_F(Why, ReceiveTooSmall)
 TEST_F(Why, DatagramReceiveWithoutRoomForTheGrh)
 {
     const Pair datagrams = pair({.type = IBV_QPT_UD});
+    const Counter drops(responder.name, "drop_receive_too_small");
     datagrams.b.receive(7, 0, 64);
     ASSERT_TRUE(datagrams.a.performs({}));
-    ASSERT_TRUE(datagrams.b.completes(7, IBV_WC_LOC_LEN_ERR));
+    ASSERT_TRUE(drops.rises());
     EXPECT_TRUE(says(why(datagrams.b), {"holds 64 bytes, and the message needs 104, with the 40"}));
 }
 
@@ -203,6 +205,33 @@ TEST_F(Why, AddressThatNobodyHas)
 {
     connect_to_nobody();
     expect_silence("at 2001:db8::1 has never answered: the host is unreachable");
+}
+
+TEST_F(Why, ReadBetweenDifferentPathMtus)
+{
+    misconnect([](verbs::Connection &link) {
+        link.mtu = IBV_MTU_512;
+        link.timeout = kAckTimeout;
+    });
+    ASSERT_TRUE(a.performs({.opcode = IBV_WR_RDMA_READ, .length = 512}));
+    ASSERT_TRUE(a.performs({.opcode = IBV_WR_RDMA_READ, .length = 3000}, IBV_WC_BAD_RESP_ERR));
+    const std::string answer = why(a);
+    EXPECT_TRUE(says(answer, {"MTU"}));
+    EXPECT_TRUE(contains(answer, "512") && contains(answer, "1024")) << answer;
+}
+
+TEST_F(Why, FailureThatManyDisconnectsFollow)
+{
+    a.target.rkey ^= 1U;
+    ASSERT_TRUE(a.performs(kWrite, IBV_WC_REM_ACCESS_ERR));
+    const std::string failed = number(a);
+    a.qp.reset();
+    const Endpoint healthy(requester);
+    for (int round = 0; round < 1100; ++round) {
+        healthy.move_to(IBV_QPS_ERR);
+        healthy.move_to(IBV_QPS_RESET);
+    }
+    EXPECT_TRUE(says(tool(requester.name, {"why", failed}), {"RDMA WRITE wr_id 42 was refused"}));
 }
 
 TEST_F(Why, CqOverrun)

@@ -290,5 +290,37 @@ TEST_F(Retries, RunOutWhenTheSequenceNumbersDisagree)
     EXPECT_TRUE(a.performs({.opcode = IBV_WR_RDMA_WRITE}, IBV_WC_RETRY_EXC_ERR));
 }
 
+using SettledErrors = VerbsTest;
+
+TEST_F(SettledErrors, ADeniedWriteWithImmediateFailsItsReceive)
+{
+    auto [a, b] = pair();
+    b.receive(1);
+    b.receive(2);
+    a.target.rkey ^= 1U;
+    EXPECT_TRUE(a.performs({.opcode = IBV_WR_RDMA_WRITE_WITH_IMM}, IBV_WC_REM_ACCESS_ERR));
+    EXPECT_TRUE(b.completes(1, IBV_WC_LOC_ACCESS_ERR));
+    EXPECT_TRUE(b.completes(2, IBV_WC_WR_FLUSH_ERR));
+}
+
+TEST_F(SettledErrors, AReadWithNoReadDepthFailsRatherThanWaits)
+{
+    verbs::Connection link = kLink;
+    link.read_depth = 0;
+    EXPECT_TRUE(pair({}, link).a.performs({.opcode = IBV_WR_RDMA_READ}, IBV_WC_LOC_QP_OP_ERR));
+}
+
+TEST_F(SettledErrors, CompletionsOutliveTheirQp)
+{
+    auto [a, b] = pair();
+    b.receive(1);
+    ASSERT_TRUE(a.performs({}));
+    const uint32_t qpn = b.qpn();
+    b.qp.reset();
+    ibv_wc wc{};
+    ASSERT_EQ(ibv_poll_cq(b.cq.get(), 1, &wc), 1);
+    EXPECT_EQ(std::pair(wc.wr_id, wc.qp_num), std::pair(uint64_t{1}, qpn));
+}
+
 } // namespace
 } // namespace dca::test

@@ -18,25 +18,19 @@ public:
     ibv_device_attr device = verbs::query_device(requester.context.get());
 };
 
-TEST_F(Limits, TheDeepestRingsHoldThatManyRequests)
+// Extremes fills rings of this depth.
+TEST_F(Limits, TheDeepestRingsCanBeMade)
 {
     const auto depth = static_cast<uint32_t>(device.max_qp_wr);
-    const auto [a, b] = pair({.depth = depth, .cq_entries = device.max_qp_wr});
-    std::vector<ibv_send_wr> sends(depth);
-    for (uint32_t i = 0; i < depth; ++i) {
-        sends[i] = {
-            .wr_id = i, .next = i + 1 < depth ? &sends[i + 1] : nullptr, .opcode = IBV_WR_SEND};
-    }
-    sends.back().send_flags = IBV_SEND_SIGNALED;
-    a.move_to(IBV_QPS_SQD);
-    a.post(sends.front());
-    for (uint32_t i = 0; i < depth; ++i) {
-        b.receive(i);
-    }
-    a.move_to(IBV_QPS_RTS);
-    EXPECT_TRUE(b.completes_all(0, depth));
-    EXPECT_TRUE(a.completes(depth - 1));
+    const auto [a, b] = pair({.depth = depth, .cq_entries = 1});
+    EXPECT_TRUE(delivers(a, b));
     EXPECT_EQ(creation_error({.depth = depth + 1, .cq_entries = 1}), EINVAL);
+}
+
+TEST_F(Limits, AreReportedAsTheParametersNowStand)
+{
+    const Setting fewer = parameter("max_pd", 77);
+    EXPECT_EQ(verbs::query_device(requester.context.get()).max_pd, 77);
 }
 
 TEST_F(Limits, TheLongestListsWork)
@@ -77,6 +71,7 @@ TEST_F(Limits, TheLongestInlineMessageWorks)
 TEST_F(Limits, TheReadDepthIsTheModulesParameter)
 {
     EXPECT_EQ(device.max_qp_rd_atom, std::stoi(read_file(parameter_path("max_rd_atomic"))));
+    EXPECT_EQ(device.max_qp_init_rd_atom, device.max_qp_rd_atom);
     verbs::Connection link = kLink;
     link.read_depth = device.max_qp_rd_atom;
     const auto [a, b] = pair({.depth = 2U * link.read_depth}, link);

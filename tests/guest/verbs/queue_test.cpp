@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // Completion queues and shared receive queues.
+#include <thread>
+
 #include "support/fixture.h"
 
 namespace dca::test {
@@ -272,6 +274,74 @@ TEST_F(SharedReceiveRules, TheirKeysBelongToTheSrqsPd)
         EXPECT_TRUE(ends.b.completes(1));
     }
     srq.reset();
+}
+
+TEST_F(NotificationRules, ArmingAfterTheCompletionFiresOnce)
+{
+    b.post({.opcode = IBV_WR_RDMA_WRITE, .id = 1});
+    arm(false);
+    EXPECT_TRUE(notified(kPatience));
+    arm(false);
+    EXPECT_FALSE(notified(kMoment)) << "that completion has been announced";
+    EXPECT_TRUE(b.completes(1));
+}
+
+TEST_F(NotificationRules, ArmingForSolicitedOnesLateFiresOnlyForThose)
+{
+    b.receive(1);
+    ASSERT_TRUE(a.performs({}));
+    arm(true);
+    EXPECT_FALSE(notified(kMoment));
+    arm(false);
+    EXPECT_TRUE(notified(kPatience));
+
+    b.receive(2);
+    ASSERT_TRUE(a.performs({.flags = IBV_SEND_SIGNALED | IBV_SEND_SOLICITED}));
+    arm(true);
+    EXPECT_TRUE(notified(kPatience));
+}
+
+TEST_F(Completions, SurviveAResizeThatTakesSeveralSteps)
+{
+    const Pair ends = pair({.cq_entries = 1000});
+    pile_up(ends, 1000);
+    ASSERT_TRUE(ends.a.completes_all(0, 100));
+    ASSERT_EQ(ibv_resize_cq(ends.a.cq.get(), 5000), 0);
+    EXPECT_TRUE(ends.a.completes_all(100, 900));
+    EXPECT_TRUE(ends.a.stays_quiet());
+}
+
+// The loop of ibv_create_cq_ex(3), which leaves the consumer past the producer before rdma-core 55.
+TEST_F(Completions, SurviveTheManualsPollingLoop)
+{
+    ibv_cq_init_attr_ex init{.cqe = 15};
+    ibv_cq_ex *extended =
+        verbs::checked(ibv_create_cq_ex(requester.context.get(), &init), "cannot create a CQ");
+    const verbs::Cq cq(ibv_cq_ex_to_cq(extended));
+    Pair ends{Endpoint(requester), Endpoint(requester)};
+    ends.a.qp = verbs::create_qp(requester.pd.get(), {.send_cq = cq.get()});
+    connect(ends.a, ends.b);
+
+    for (uint64_t id = 0; id < 40; ++id) {
+        ends.a.post({.opcode = IBV_WR_RDMA_WRITE, .id = id});
+        ibv_poll_cq_attr attr{};
+        ASSERT_EQ(ibv_start_poll(extended, &attr), 0);
+        EXPECT_EQ(extended->wr_id, id);
+        EXPECT_EQ(ibv_next_poll(extended), ENOENT);
+        ibv_end_poll(extended);
+    }
+    EXPECT_EQ(ends.a.state(), IBV_QPS_RTS);
+}
+
+TEST_F(SharedReceiveRules, ResizesUnderTrafficKeepTheOrder)
+{
+    ASSERT_EQ(modify(IBV_SRQ_MAX_WR, 3000), 0);
+    const Pair ends = sharing();
+    post_receives(ends, 0, 3000);
+    std::jthread traffic([&] { use_receives(ends, 0, 3000); });
+    for (uint32_t round = 0; round < 20; ++round) {
+        EXPECT_EQ(modify(IBV_SRQ_MAX_WR, 3000 + round), 0);
+    }
 }
 
 } // namespace

@@ -70,9 +70,14 @@ TEST_F(States, ABadAttributeChangesNothing)
     };
     EXPECT_TRUE(refused([](auto &link) { link.mtu = static_cast<ibv_mtu>(0); }));
     EXPECT_TRUE(refused([](auto &link) { link.mtu = static_cast<ibv_mtu>(IBV_MTU_4096 + 1); }));
-    EXPECT_TRUE(refused([](auto &link) { link.read_depth = UINT8_MAX; }));
     EXPECT_TRUE(refused([](auto &link) { link.local.gid_index = 31; }));
     EXPECT_TRUE(refused([](auto &link) { link.local.port = 2; }));
+
+    verbs::Connection link = link_to(end.qpn());
+    verbs::to_rtr(end.qp.get(), link);
+    link.read_depth = UINT8_MAX;
+    EXPECT_EQ(error_of([&] { verbs::to_rts(end.qp.get(), link); }), EINVAL);
+    EXPECT_EQ(end.state(), IBV_QPS_RTR);
 }
 
 TEST_F(States, ReceivesMayBePostedFromInit)

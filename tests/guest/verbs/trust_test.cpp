@@ -275,6 +275,32 @@ TEST_F(Confinement, TheMemoryCgroupPaysForRingsAndRecords)
     EXPECT_TRUE(eventually([&] { return charged() + kMegabyte < attached; }));
 }
 
+TEST_F(Confinement, RingsArePackedBeforeAnythingIsKilled)
+{
+    const Setting idle = parameter("dca_idle_ms", kNeverDetach);
+    write_file(group / "memory.max", "12M");
+    Child user = confined([](const Node &node) {
+        const verbs::Region memory(node.pd.get(), kPage);
+        const verbs::Cq cq = verbs::create_cq(node.context.get(), 1);
+        std::vector<verbs::Qp> qps;
+        // 1,000 QPs whose receives fill 20 MB of pages.
+        while (qps.size() < 1000) {
+            qps.push_back(
+                verbs::create_qp(node.pd.get(), {.send_cq = cq.get(), .recv_depth = 256}));
+            verbs::to_init(qps.back().get(), {.local = node.address});
+            ibv_sge sge = memory.sge(0, 64);
+            ibv_recv_wr wr{.sg_list = &sge, .num_sge = 1};
+            for (ibv_recv_wr *refused = nullptr; wr.wr_id < 256; ++wr.wr_id) {
+                ASSERT_EQ(ibv_post_recv(qps.back().get(), &wr, &refused), 0);
+            }
+        }
+    });
+    EXPECT_EQ(user.wait(), 0);
+    const std::string events = read_file(group / "memory.events");
+    EXPECT_TRUE(contains(events, "\noom_kill 0\n")) << events;
+    EXPECT_FALSE(contains(events, "\nmax 0\n")) << "the limit was never met";
+}
+
 TEST_F(Confinement, AProgramThatOutgrowsItsMemoryIsStoppedAlone)
 {
     write_file(group / "memory.max", "12M");

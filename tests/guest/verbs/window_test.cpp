@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // Memory windows of both types, and invalidation.
-#include "support/fixture.h"
+#include "support/window.h"
 
 namespace dca::test {
 namespace {
-
-using Window = verbs::Handle<ibv_mw, ibv_dealloc_mw>;
 
 // The second end binds a window over part of its memory, and the first end uses it.
 class Windows : public VerbsTest {
@@ -29,21 +27,10 @@ public:
     testing::AssertionResult bind(const ibv_mw_bind_info &info,
                                   ibv_wc_status status = IBV_WC_SUCCESS)
     {
-        if (window->type == IBV_MW_TYPE_1) {
-            ibv_mw_bind request{.wr_id = 1, .send_flags = IBV_SEND_SIGNALED, .bind_info = info};
-            verbs::check(ibv_bind_mw(b.qp.get(), window.get(), &request), "cannot bind an MW");
-        } else {
-            ibv_send_wr wr{};
-            wr.wr_id = 1;
-            wr.opcode = IBV_WR_BIND_MW;
-            wr.send_flags = IBV_SEND_SIGNALED;
-            wr.bind_mw = {window.get(), ibv_inc_rkey(window->rkey), info};
-            b.post(wr);
-            window->rkey = wr.bind_mw.rkey;
-        }
+        auto bound = binds(b, *window, info, status);
         a.target.address = (info.mw_access_flags & IBV_ACCESS_ZERO_BASED) != 0 ? 0 : info.addr;
         a.target.rkey = window->rkey;
-        return b.completes(1, status);
+        return bound;
     }
 
     // Returns the receive's completion.
@@ -227,7 +214,8 @@ TEST_F(WindowRules, APeerCannotInvalidateAnOrdinaryRegion)
 {
     b.receive(1);
     a.post({.opcode = IBV_WR_SEND_WITH_INV, .immediate = b.memory.rkey()});
-    EXPECT_NE(a.next().status, IBV_WC_SUCCESS);
+    EXPECT_EQ(a.next().status, IBV_WC_REM_ACCESS_ERR);
+    EXPECT_TRUE(b.completes(1, IBV_WC_REM_INV_REQ_ERR));
     Pair other = pair();
     other.a.aim_at(b.memory);
     EXPECT_TRUE(other.a.performs({.opcode = IBV_WR_RDMA_WRITE}));
@@ -238,7 +226,15 @@ TEST_F(WindowRules, ATypeOneCannotBeInvalidated)
     allocate(IBV_MW_TYPE_1);
     ASSERT_TRUE(bind(range()));
     b.post(invalidation(window->rkey));
-    EXPECT_NE(b.next().status, IBV_WC_SUCCESS);
+    EXPECT_EQ(b.next().status, IBV_WC_MW_BIND_ERR);
+}
+
+TEST_F(WindowRules, OnlyTheQpThatBoundATypeTwoCanInvalidateIt)
+{
+    allocate(IBV_MW_TYPE_2);
+    ASSERT_TRUE(bind(range()));
+    EXPECT_TRUE(pair().b.performs(invalidation(window->rkey), IBV_WC_MW_BIND_ERR));
+    expect_open();
 }
 
 } // namespace

@@ -176,6 +176,28 @@ TEST_F(WireResponder, RepeatsAnAtomicsAnswerAndNotItsEffect)
     EXPECT_EQ(end.word(), 42U);
 }
 
+// This peer's window is wider than a response that is sent in one go.
+TEST_F(WireResponder, AnswersRequestsThatArriveDuringALongRead)
+{
+    constexpr uint32_t kPackets = 1500;
+    const Counter dropped(requester.name, "drop_backlog");
+    peer.send({kReadRequest, kPsn, target(kPackets * kMtu)});
+    peer.send({kReadRequest, kPsn + kPackets, target(10)});
+    peer.send(write(kPsn + kPackets + 1));
+
+    // A veth reorders what different CPUs send, so the answers are only counted.
+    std::map<uint32_t, uint8_t> answered;
+    while (answered.size() < kPackets + 2) {
+        const Packet packet = peer.next();
+        answered[packet.psn] = packet.opcode;
+    }
+    EXPECT_EQ(answered.at(kPsn + kPackets - 1), kReadLast);
+    EXPECT_EQ(answered.at(kPsn + kPackets), kReadOnly);
+    EXPECT_EQ(answered.at(kPsn + kPackets + 1), kAcknowledge);
+    EXPECT_TRUE(end.holds(0, 64, 1));
+    EXPECT_EQ(dropped.rise(), 0U);
+}
+
 TEST_F(WireResponder, RepeatsTheRestOfARead)
 {
     end.fill(2 * kMtu, 10, 1);
