@@ -186,7 +186,7 @@ overlapping_vlans() {
 }
 
 skbs_received() {
-	far awk '$1 == "Ip6InReceives" { print $2 }' /proc/net/snmp6
+	far grep -oP '^Ip6InReceives\s+\K.*' /proc/net/snmp6
 }
 
 # survives_gro FEATURE

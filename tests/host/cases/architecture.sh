@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The docs name the code as it is, and the check of the module's layers can fail.
+# shellcheck disable=SC2016 # the backquotes are Markdown's
 
 . "$(dirname "$0")/../lib.sh"
 
@@ -27,9 +28,10 @@ walk_through_names_real_functions() {
 }
 
 docs_name_real_files() {
-	local path
+	local paths path
 
-	for path in $(grep -ohP '`\K(kmod|tests|docs|userspace)/[\w/.-]+(?=`)' "$TOP"/{*.md,docs/*.md}); do
+	mapfile -t paths < <(grep -ohP '`\K(kmod|tests|docs|userspace)/[\w/.-]+(?=`)' "$TOP"/{*.md,docs/*.md})
+	for path in "${paths[@]}"; do
 		[[ -e $TOP/$path ]] || fail "the docs name $path, which does not exist"
 	done
 }
