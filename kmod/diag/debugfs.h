@@ -23,6 +23,9 @@ struct dca_scope {
 void dca_debugfs_put_owner(struct seq_file *m, const struct dca_pool *pool);
 void dca_put_name(struct seq_file *m, const char *key, const char *name);
 
+/* The read of a file that only takes commands: empty, so that "cp -r" can copy the folder. */
+ssize_t dca_read_nothing(struct file *file, char __user *buf, size_t count, loff_t *pos);
+
 extern const struct file_operations dca_pools_fops, dca_mstats_fops;
 extern const struct file_operations dca_qps_fops, dca_held_fops, dca_qp_counters_fops;
 extern const struct file_operations dca_stats_fops, dca_stats_reset_fops;

@@ -249,5 +249,6 @@ static ssize_t coredump_write(struct file *file, const char __user *buf, size_t 
 const struct file_operations dca_snapshot_coredump_fops = {
 	.owner = THIS_MODULE,
 	.open = simple_open,
+	.read = dca_read_nothing,
 	.write = coredump_write,
 };

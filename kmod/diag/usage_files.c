@@ -42,8 +42,14 @@ static ssize_t stats_reset_write(struct file *file, const char __user *buf, size
 	return count;
 }
 
+ssize_t dca_read_nothing(struct file *file, char __user *buf, size_t count, loff_t *pos)
+{
+	return 0;
+}
+
 const struct file_operations dca_stats_reset_fops = {
 	.owner = THIS_MODULE,
 	.open = simple_open,
+	.read = dca_read_nothing,
 	.write = stats_reset_write,
 };
