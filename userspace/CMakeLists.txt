@@ -76,7 +76,7 @@ add_part(sources
   USES dca_parsers PkgConfig::system
 )
 add_part(views views/*.cpp USES dca_model pugixml)
-add_part(doctor doctor/*.cpp OPTIONS ${cold} USES dca_sources PkgConfig::ibverbs)
+add_part(doctor doctor/*.cpp OPTIONS ${cold} USES dca_sources PkgConfig::ibverbs ${CMAKE_DL_LIBS})
 add_part(top top/*.cpp OPTIONS ${cold} USES dca_sources dca_views)
 add_part(verbs workload/verbs/*.cpp USES PkgConfig::ibverbs)
 add_part(workload workload/*.cpp USES dca_util dca_verbs PkgConfig::rdmacm)

@@ -8,15 +8,13 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     using namespace dca;
 
-    fuzz::accepts([&] {
-        LineReader rules("rules", fuzz::as_text(data, size));
-        LineReader histories("processes", fuzz::as_text(data, size));
-        const RunReport report{.command = {"app"},
-                               .processes = parse_histories(histories).processes,
-                               .rules = parse_rules(rules).rules};
-        fuzz::check_text(report_text(report));
-        fuzz::check_text(report_junit(report));
-        fuzz::check_json(report_json(report));
-    });
+    RunReport report{.command = {"app"}, .fail_on = {finding_kinds.begin(), finding_kinds.end()}};
+    LineReader rules("rules", fuzz::as_text(data, size));
+    LineReader histories("processes", fuzz::as_text(data, size));
+    fuzz::accepts([&] { report.processes = parse_histories(histories).processes; });
+    fuzz::accepts([&] { report.rules = parse_rules(rules).rules; });
+    fuzz::check_text(report_text(report));
+    fuzz::check_text(report_junit(report));
+    fuzz::check_json(report_json(report));
     return 0;
 }

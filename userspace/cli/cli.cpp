@@ -155,6 +155,10 @@ ExitStatus run_cli(const Commands &commands, std::vector<std::string> arguments)
         return ExitStatus::usage;
     } catch (const Error &error) {
         warn(error.what(), error.mend());
+    } catch (const std::bad_alloc &) {
+        warn("there is not enough memory for this input",
+             "Free some, or raise this process's limit ('ulimit -v'). A bundle needs its unpacked "
+             "size.");
     } catch (const std::exception &error) {
         warn(error.what());
     }

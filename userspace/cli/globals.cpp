@@ -14,7 +14,8 @@ Spec describe_globals(Globals &globals)
         parse_into(word == "kernel" ? "0" : word, globals.pid);
     });
     spec.option("--debugfs", "DIR", "Read this debugfs mount, or a copy of one", globals.debugfs);
-    spec.option("--from", "FILE", "Read this bundle instead of this machine", globals.from);
+    spec.option("--from", "FILE", "Read this bundle, packed or not, instead of this machine",
+                globals.from);
     spec.examples = {{"", "devices, pools and the memory saved"},
                      {"qp --help", "a command's own options and examples"}};
     return spec;

@@ -25,5 +25,6 @@ void add_inject_commands(Commands &commands);
 void add_run_commands(Commands &commands);
 void add_load_commands(Commands &commands);
 void add_support_commands(Commands &commands);
+void add_help_commands(Commands &commands);
 
 } // namespace dca

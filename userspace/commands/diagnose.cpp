@@ -2,7 +2,6 @@
 // why and stuck
 #include "commands/commands.h"
 #include "sources/dumps.h"
-#include "util/file.h"
 #include "util/text.h"
 #include "views/dump.h"
 
@@ -89,6 +88,15 @@ ExitStatus report_flaws(const Evidence &evidence)
     return evidence.problems.empty() ? ExitStatus::done : ExitStatus::failed;
 }
 
+/// Where nothing was found, that is an answer only if everything could be read.
+void refuse_false_all_clear(const Evidence &evidence, size_t found, const char *question)
+{
+    if (found != 0 || (!evidence.partial && evidence.problems.empty()))
+        return;
+    report_flaws(evidence);
+    throw Error(fmt::format("cannot tell whether {}", question));
+}
+
 class WhyCommand final : public Command {
     void describe(Spec &spec) override
     {
@@ -108,12 +116,26 @@ class WhyCommand final : public Command {
         report_.filter(failures, globals);
         drop_echoes(failures);
 
+        // JSON lists a program's own moves to ERR, under their cause; text only counts them.
+        const auto is_requested = std::mem_fn(&Diagnosis::requested);
+        const auto moves = static_cast<size_t>(std::ranges::count_if(failures, is_requested));
+        refuse_false_all_clear(evidence, failures.size() - (report_.qpn ? 0 : moves),
+                               "anything failed");
+        const bool sum_up = moves != 0 && !report_.qpn && !globals.json;
+        if (sum_up)
+            std::erase_if(failures, is_requested);
+
         const size_t total = failures.size();
         keep_latest(failures);
+        std::ranges::stable_partition(failures, std::not_fn(is_requested));
         Report::show(failures, total, "failures",
                      report_.qpn ? fmt::format("No failure of QP {} is on record.", *report_.qpn)
                                  : "No failure is on record.",
                      globals);
+        if (sum_up)
+            print("Programs asked for {} to the error state, which is no failure; 'why QPN' shows "
+                  "one.\n",
+                  plural(moves, "move"));
         return report_flaws(evidence);
     }
 
@@ -135,12 +157,19 @@ class WhyCommand final : public Command {
 
     [[nodiscard]] Evidence read_saved() const
     {
-        const Dumper saved(read_all(open_input(file_), file_), file_);
+        const Dumper saved = read_dump_file(file_);
         Evidence evidence{.problems = saved.problems()};
         for (const dump::Reply &reply : saved.saved()) {
             for (const dump::Record &record : reply.records)
                 (record.is("DROP_BUFF") ? evidence.drops : evidence.snapshots).push_back(record);
         }
+        const auto tells_of_qps = [](const dump::Reply &reply) {
+            return reply.errors.empty() &&
+                   (reply.key.type == "SNAPSHOTS" || reply.key.type == "FULL_QPC");
+        };
+        if (evidence.problems.empty() && std::ranges::none_of(saved.saved(), tells_of_qps))
+            throw Error(file_ + " has neither snapshots nor the context of a QP",
+                        "'rdma-dca-stat snapshots --output FILE' saves them.");
         return evidence;
     }
 
@@ -186,6 +215,7 @@ class StuckCommand final : public Command {
         report_.filter(waits, globals);
 
         const size_t total = waits.size();
+        refuse_false_all_clear(evidence, total, "anything is waiting");
         waits.resize(std::min(total, report_.limit));
         Report::show(waits, total, "waits",
                      fmt::format("Nothing has waited for {}.", format_duration(patience_)),

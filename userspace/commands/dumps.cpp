@@ -3,7 +3,7 @@
 #include "sources/dumps.h"
 
 #include "commands/commands.h"
-#include "util/file.h"
+#include "util/output_file.h"
 #include "util/text.h"
 #include "views/dump.h"
 
@@ -16,9 +16,6 @@ namespace {
 using dump::Key;
 using dump::Record;
 using dump::Reply;
-
-/// Dumps hold memory keys and programs' addresses.
-constexpr mode_t private_mode = 0600;
 
 /// What both commands do with files.
 struct Saving {
@@ -39,7 +36,7 @@ struct Saving {
         if (!input.empty()) {
             if (!globals.from.empty())
                 throw UsageError("--file and --from cannot go together");
-            dumpers.emplace_back(read_all(open_input(input), input), input);
+            dumpers.push_back(read_dump_file(input));
             return dumpers;
         }
         const Source source(globals);
@@ -50,7 +47,7 @@ struct Saving {
 
     void save(const std::vector<Dumper> &dumpers) const
     {
-        AtomicFile file(output, private_mode);
+        AtomicFile file(output);
         for (const Dumper &dumper : dumpers)
             file.write(dumper.bytes());
         file.commit();
@@ -83,7 +80,8 @@ class DumpCommand final : public Command {
         spec.name = "dump";
         spec.summary = "Contexts and rings of QPs, CQs, SRQs and memory keys";
         spec.reads_bundles = true;
-        spec.option("SEGMENT", "SEGMENT", "What to dump; 'menu' lists the choices", key_.type);
+        spec.option("SEGMENT", "SEGMENT", "What to dump: qp, cq, srq, mr, or any that 'menu' lists",
+                    key_.type);
         spec.option("INDEX", "INDEX", "A QPN, CQN, SRQN or memory key (default: all)", index_);
         spec.option("--slot", "N", "Start at this slot of a ring, pending or not", slot_);
         spec.count("--slots", "Show this many slots (default: those pending, or 1 with --slot)",
@@ -127,6 +125,10 @@ class DumpCommand final : public Command {
                          [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; }))
             throw UsageError(fmt::format("'{}' cannot be a segment's name", key_.type), see_menu);
 
+        for (const auto &[kind, type] : object_kinds_in_dumps) {
+            if (equal_ignoring_case(key_.type, kind))
+                key_.type = type;
+        }
         key_.index1 = index_.value_or(0);
         key_.index2 = slot_.value_or(0);
         if (slot_ && key_.count2 == 0)
@@ -152,14 +154,15 @@ class DumpCommand final : public Command {
     }
 
     /// One device that has the object is enough, and one menu.
-    void keep_answers(std::vector<Reply> &replies, const std::vector<Dumper> &dumpers) const
+    void keep_answers(std::vector<Reply> &replies, std::vector<Dumper> &dumpers) const
     {
         const std::vector<std::string> errors = replies.front().errors;
         std::erase_if(replies, [](const Reply &reply) { return !reply.errors.empty(); });
         if (replies.empty()) {
             report_damage(dumpers);
+            const bool wrong_index = index_ && takes_index(dumpers.front().menu());
             throw Error(fmt::format("cannot dump {}: {}", key_.type, errors.front()),
-                        index_ ? "Without an index, every such object is shown." : see_menu);
+                        wrong_index ? "Without an index, every such object is shown." : see_menu);
         }
         if (equal_ignoring_case(key_.type, "menu"))
             replies.resize(1);

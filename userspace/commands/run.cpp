@@ -4,6 +4,7 @@
 #include "sources/dumps.h"
 #include "sources/family.h"
 #include "sources/injector.h"
+#include "util/output_file.h"
 #include "util/text.h"
 #include "views/run_report.h"
 
@@ -80,6 +81,8 @@ class RunCommand final : public Command {
         RunReport report{launch_.command, fail_on_, run_family(launch_)};
         const Histories histories = descendants.read();
         report.processes = histories.processes;
+        report.unfollowed = histories.lost;
+        report.device = globals.device;
         std::erase_if(report.processes, [&](const ProcessHistory &process) {
             return !globals.device.empty() && process.device != globals.device;
         });

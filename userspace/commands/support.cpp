@@ -5,7 +5,7 @@
 #include "sources/bundle.h"
 #include "sources/capture.h"
 #include "sources/source.h"
-#include "util/file.h"
+#include "util/output_file.h"
 #include "views/findings.h"
 
 #include <unistd.h>
@@ -77,8 +77,7 @@ class BundleCommand final : public Command {
         if (trace_time_ && !source.live())
             throw UsageError("--trace needs a running device, not a copy");
 
-        // It names processes and holds memory keys, so only its owner may read it.
-        AtomicFile output(file_, 0600);
+        AtomicFile output(file_);
         std::vector<Gap> gaps;
         Files files;
         if (trace_time_)

@@ -4,6 +4,7 @@
 #include "top/qp_report.h"
 #include "top/screen.h"
 #include "top/terminal.h"
+#include "top/wait_watch.h"
 #include "util/stop_signals.h"
 #include "views/summary.h"
 
@@ -65,7 +66,7 @@ class TopCommand final : public Command {
                            {"pools", View::pools},
                            {"qps", View::qps},
                            {"errors", View::errors}});
-        spec.examples = {{"top", "keys are shown on the last line"},
+        spec.examples = {{"top", "? lists the keys"},
                          {"top --json --interval 5s >>log", "a line of JSON every five seconds"}};
     }
 
@@ -77,6 +78,8 @@ class TopCommand final : public Command {
         const Source source(globals);
         const StopSignals signals;
         monitor_.add(source.read(parts(true)), Clock::now());
+        pid_ = globals.pid;
+        waits_.update(source, pid_, monitor_);
         if (!globals.json)
             failures_.emplace(globals.pid).update(source, monitor_);
         in_terminal_ = !globals.json && isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0;
@@ -106,6 +109,7 @@ class TopCommand final : public Command {
         try {
             const Clock::time_point time = Clock::now();
             monitor_.add(source.try_read(parts(shows_qps)), time);
+            waits_.update(source, pid_, monitor_);
             if (failures_)
                 failures_->update(source, monitor_);
         } catch (const Error &error) {
@@ -183,7 +187,9 @@ class TopCommand final : public Command {
     uint64_t count_ = UINT64_MAX;
     Screen::View view_ = Screen::View::processes;
     bool in_terminal_ = false;
+    std::optional<Pid> pid_;
     Monitor monitor_;
+    WaitWatch waits_;
     std::optional<FailureLog> failures_; ///< not for JSON, which has no errors
 };
 

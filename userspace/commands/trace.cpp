@@ -5,6 +5,7 @@
 #include "sources/source.h"
 #include "sources/trace_instance.h"
 #include "sources/trace_reader.h"
+#include "util/output_file.h"
 #include "util/text.h"
 #include "views/perfetto.h"
 
@@ -61,7 +62,7 @@ public:
         } catch (const Interrupted &) {
             warn(lines.locate("interrupted"));
         }
-        return finish();
+        return finish(reader.empty() && !prefiltered_ ? lines.name() : "");
     }
 
 private:
@@ -101,7 +102,8 @@ private:
             warn(line.message);
     }
 
-    ExitStatus finish()
+    /// `empty_file` names the input, if that was saved and has no line.
+    ExitStatus finish(const std::string &empty_file)
     {
         if (timeline_ && timeline_file_) {
             timeline_->finish();
@@ -125,7 +127,10 @@ private:
         if (bad_lines_ != 0)
             throw Error(
                 fmt::format("left out {} that could not be read", plural(bad_lines_, "line")));
-        if (listing_ && summary_.events() == 0)
+        if (!empty_file.empty())
+            warn(empty_file + " is empty: no event was recorded, or the copy failed",
+                 "tar and rsync copy tracefs files as empty; use 'cp' or 'cat'.");
+        else if (summary_.events() == 0)
             warn("there was no event to show");
         return ExitStatus::done;
     }
@@ -181,7 +186,7 @@ class TraceCommand final : public Command {
 
         if (!options_.file.empty())
             return read_file();
-        return globals.from.empty() ? follow(globals) : read_bundle(globals);
+        return globals.from.empty() ? follow(globals) : read_bundled(globals);
     }
 
     void check_options(const Globals &globals) const
@@ -209,6 +214,8 @@ class TraceCommand final : public Command {
     ExitStatus read_file()
     {
         const std::string name = options_.file == "-" ? "standard input" : options_.file;
+        if (is_directory(options_.file))
+            throw Error(name + " is a directory, not a trace", "Read a bundle with --from.");
         const Fd input = open_input(options_.file);
         const StopSignals signals;
         return TraceRun(options_, false)
@@ -220,7 +227,7 @@ class TraceCommand final : public Command {
                       }});
     }
 
-    ExitStatus read_bundle(const Globals &globals)
+    ExitStatus read_bundled(const Globals &globals)
     {
         const Source source(globals);
         const std::string *trace = source.saved(bundle_paths::trace);

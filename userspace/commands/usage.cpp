@@ -3,7 +3,7 @@
 #include "commands/commands.h"
 #include "commands/listing.h"
 #include "sources/source.h"
-#include "util/file.h"
+#include "util/output_file.h"
 #include "views/metrics.h"
 #include "views/tables.h"
 
@@ -181,7 +181,7 @@ class MetricsCommand final : public Command {
         const Model model =
             source.try_read({.pools = true, .qps = true, .port_counters = true, .usage = true});
         if (!model.devices.empty() || (source.live() && output_ != "-")) {
-            AtomicFile file(output_);
+            AtomicFile file(output_, Readers::anyone);
             file.write(format_metrics(model, max_processes_));
             file.commit();
         }

@@ -88,6 +88,45 @@ void check_debugfs(const Host &host, const Report &report)
         report.fault(host.model.debugfs_gap->cause, host.model.debugfs_gap->mend);
 }
 
+bool sends_inline_lists(const Release &release)
+{
+    // The first update of each older series that has the fix of 64.0.
+    constexpr uint64_t oldest = 40;
+    constexpr std::array<uint64_t, 24> updates{13, 13, 13, 12, 12, 11, 10, 9, 8, 8, 7, 7,
+                                               6,  6,  5,  4,  4,  3,  2,  2, 2, 1, 1, 1};
+    if (release.series < oldest || release.series >= oldest + updates.size())
+        return release.series >= oldest;
+    return release.update >= updates.at(release.series - oldest);
+}
+
+/// Faults of the rxe provider, which rxe and dca devices both use.
+void check_rdma_core(const Host &host, const Report &report)
+{
+    constexpr uint64_t has_both_calls = 34;
+    constexpr uint64_t mends_polling = 55;
+    if (std::ranges::none_of(host.model.devices, is_soft))
+        return;
+    if (!host.rdma_core)
+        return report.unchecked({"the release of rdma-core could not be told"});
+
+    const Release &release = *host.rdma_core;
+    const std::string name = fmt::format("rdma-core {}.{}", release.series, release.update);
+    const size_t before = report.findings.size();
+    if (release.series >= has_both_calls && !sends_inline_lists(release))
+        report.add(Verdict::note,
+                   fmt::format("in {}, ibv_wr_set_inline_data_list sends 0 bytes", name),
+                   "Use ibv_wr_set_inline_data, or rdma-core 64 or later.");
+    if (release.series >= has_both_calls && release.series < mends_polling)
+        report.add(
+            Verdict::note,
+            fmt::format("in {}, ibv_end_poll after an ibv_next_poll that found nothing moves "
+                        "a CQ's consumer past its producer",
+                        name),
+            "Use ibv_poll_cq, or rdma-core 55 or later.");
+    if (report.findings.size() == before)
+        report.ok(name + " has neither known fault of the rxe provider");
+}
+
 struct LimitCheck {
     const char *check;
     Allowance ProcessLimits::*allowance;
@@ -237,6 +276,53 @@ void check_netdev(const Host &host, const Device &device, const Report &report)
     report.ok(fmt::format("no rxe link shares {}", netdev_of(device)));
 }
 
+/// Why `device` and `other`, on two netdevs of this namespace, cannot talk; nothing if they can.
+std::optional<Gap> find_cut(const Host &host, const Device &device, const Device &other)
+{
+    const auto near = host.netdevs.find(netdev_of(device));
+    const auto far = host.netdevs.find(netdev_of(other));
+    if (near == host.netdevs.end() || far == host.netdevs.end() || near == far)
+        return std::nullopt;
+
+    const std::set<std::string> &subnets = near->second.subnets;
+    const bool wired = near->second.uses_arp && far->second.uses_arp &&
+                       std::ranges::find_first_of(subnets, far->second.subnets) != subnets.end();
+    if (wired && !(near->second.accepts_local && far->second.accepts_local))
+        return Gap{fmt::format("it cannot reach {}: {} and {} are in one network namespace, and so "
+                               "ignore each other's ARP requests and packets",
+                               other.name, near->first, far->first),
+                   fmt::format("Move one to another namespace, or 'sysctl "
+                               "net/ipv4/conf/{}/accept_local=1 net/ipv4/conf/{}/accept_local=1'.",
+                               near->first, far->first)};
+    // Two dca devices need no wire: they hand each other their packets.
+    if (!wired && !is_ours(other))
+        return Gap{fmt::format("it cannot reach {}: they are in one network namespace, where "
+                               "packets between {} and {} take the loopback path",
+                               other.name, near->first, far->first),
+                   "If they are to talk, put them on the ends of a veth, in two namespaces."};
+    return std::nullopt;
+}
+
+void check_reach(const Host &host, const Device &device, const Report &report)
+{
+    if (!is_ours(device))
+        return;
+    const size_t before = report.findings.size();
+    for (const Device &other : host.model.devices) {
+        // check_netdev() speaks of an rxe link on a dca link's netdev.
+        const auto displaces = [&](const Device &ours) {
+            return is_ours(ours) && netdev_of(ours) == netdev_of(other);
+        };
+        if (!is_ours(other) && std::ranges::any_of(host.model.devices, displaces))
+            continue;
+        if (const std::optional<Gap> cut =
+                is_soft(other) ? find_cut(host, device, other) : std::nullopt)
+            report.fault(cut->cause, cut->mend);
+    }
+    if (report.findings.size() == before)
+        report.ok("no other link of this namespace was found cut off from it");
+}
+
 void check_mtu(const Host &host, const Device &device, const Report &report)
 {
     const auto netdev = host.netdevs.find(netdev_of(device));
@@ -257,9 +343,9 @@ void check_mtu(const Host &host, const Device &device, const Report &report)
                      fmt::format("Raise it with 'ip link set {} mtu 1500'.", netdev->first));
     else if (const auto qp = std::find_if(device.qps.begin(), device.qps.end(), too_big);
              qp != device.qps.end())
-        report.fault(fmt::format("QP {} (pid {}) has a path MTU of {}, above the MTU of {}, {}",
-                                 qp->qpn, qp->pid, qp->path_mtu.value_or(0), netdev->first,
-                                 link_mtu),
+        report.fault(fmt::format("QP {}{} has a path MTU of {}, above the MTU of {}, {}", qp->qpn,
+                                 qp->pid == unknown_pid ? "" : fmt::format(" (pid {})", qp->pid),
+                                 qp->path_mtu.value_or(0), netdev->first, link_mtu),
                      mend);
     else if (const uint64_t drops = device.port_counter("drop_too_big").value_or(0))
         report.fault(
@@ -317,6 +403,7 @@ void check_device(const Host &host, const Device &device, Findings &findings)
     check_gids(host, device, report("gid"));
     check_addresses(host, device, report("address"));
     check_netdev(host, device, report("netdev"));
+    check_reach(host, device, report("reach"));
     check_mtu(host, device, report("mtu"));
     check_firewall(host, device, report("firewall"));
 }
@@ -328,6 +415,7 @@ Findings diagnose(const Host &host)
     Findings findings;
     check_module(host, {findings, "module"});
     check_debugfs(host, {findings, "debugfs"});
+    check_rdma_core(host, {findings, "rdma_core"});
     for (const LimitCheck &check : limit_checks)
         check_limit(host, check, {findings, check.check});
     for (const Device &device : host.model.devices)

@@ -11,6 +11,7 @@
 #include "util/units.h"
 
 #include <arpa/inet.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <ifaddrs.h>
@@ -22,6 +23,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <bit>
 #include <system_error>
 
 namespace dca {
@@ -101,6 +103,37 @@ std::set<std::string> devices_without_node()
     return devices;
 }
 
+std::string subnet_text(const ifaddrs &entry)
+{
+    const auto ipv4 = [](const sockaddr *address) {
+        return reinterpret_cast<const sockaddr_in *>(address)->sin_addr.s_addr;
+    };
+    const in_addr_t mask = ipv4(entry.ifa_netmask);
+    const in_addr_t network = ipv4(entry.ifa_addr) & mask;
+    return fmt::format("{}/{}", address_text(AF_INET, &network), std::popcount(mask));
+}
+
+bool accepts_local(const std::string &netdev)
+{
+    return read_attribute("/proc/sys/net/ipv4/conf/" + netdev + "/accept_local").value_or("0") !=
+           "0";
+}
+
+/// The library's file is named for the release, as in libibverbs.so.1.14.44.0, and its providers
+/// come with it.
+std::optional<Release> find_rdma_core()
+{
+    Dl_info library{};
+    if (dladdr(dlsym(RTLD_NEXT, "ibv_get_device_name"), &library) == 0)
+        return std::nullopt;
+    const std::string name = link_name(library.dli_fname);
+    const std::vector<std::string_view> parts = split(name, '.');
+    const Figure series = parts.size() > 5 ? to_number(parts[4]) : std::nullopt;
+    if (!series)
+        return std::nullopt;
+    return Release{*series, to_number(parts[5]).value_or(0)};
+}
+
 std::map<std::string, Netdev> list_netdevs()
 {
     ifaddrs *first = nullptr;
@@ -116,6 +149,9 @@ std::map<std::string, Netdev> list_netdevs()
         if (address != nullptr && address->sa_family == AF_INET)
             netdev.addresses.insert(
                 address_text(AF_INET, &reinterpret_cast<const sockaddr_in *>(address)->sin_addr));
+        if (address != nullptr && address->sa_family == AF_INET && entry->ifa_netmask != nullptr)
+            netdev.subnets.insert(subnet_text(*entry));
+        netdev.uses_arp = (entry->ifa_flags & IFF_NOARP) == 0;
         if (address != nullptr && address->sa_family == AF_INET6)
             netdev.addresses.insert(address_text(
                 AF_INET6, &reinterpret_cast<const sockaddr_in6 *>(address)->sin6_addr));
@@ -124,6 +160,7 @@ std::map<std::string, Netdev> list_netdevs()
     // Not from sysfs, which shows the namespace that mounted it.
     const Fd any_socket(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
     for (auto &[name, netdev] : netdevs) {
+        netdev.accepts_local = accepts_local("all") || accepts_local(name);
         ifreq request{};
         name.copy(request.ifr_name, IF_NAMESIZE - 1);
         if (ioctl(any_socket.get(), SIOCGIFMTU, &request) == 0)
@@ -222,6 +259,7 @@ Host gather_host(const Globals &globals)
     host.module_loaded = module_loaded(drivers::dca);
     host.uverbs_loaded = path_exists(verbs_class);
     host.processes = list_limits(globals, host.model);
+    host.rdma_core = find_rdma_core();
     host.verbs = view_devices();
     host.without_node = devices_without_node();
     host.netdevs = list_netdevs();

@@ -18,6 +18,9 @@ struct Gid {
 struct Netdev {
     uint64_t mtu = 0;
     std::set<std::string> addresses;
+    std::set<std::string> subnets; ///< IPv4, as "10.1.0.0/24"
+    bool uses_arp = true;
+    bool accepts_local = false; ///< It takes packets whose source is an address of this namespace.
 };
 
 /// What libibverbs makes of a device.
@@ -42,10 +45,17 @@ struct ProcessLimits {
     Allowance locked_bytes, descriptors, mappings;
 };
 
+/// A release of rdma-core, such as 44.0.
+struct Release {
+    uint64_t series = 0;
+    uint64_t update = 0;
+};
+
 struct Host {
     Model model; ///< every device and process, whatever the options
     bool module_loaded = false;
     bool uverbs_loaded = false;
+    std::optional<Release> rdma_core;
     std::map<std::string, VerbsView> verbs; ///< by device
     std::set<std::string> without_node;     ///< devices whose /dev/infiniband/uverbsN is missing
     std::map<std::string, Netdev> netdevs;  ///< of this network namespace

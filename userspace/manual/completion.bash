@@ -17,6 +17,7 @@ _rdma_dca_stat_offer() {
 		[[ $words == @PID ]] && path='/proc/[0-9]*' || path='/sys/class/infiniband/*'
 		words=$(compgen -G "$path" | sed 's|.*/||')
 		;;
+	@COMMAND) words=$commands ;;
 	@*) return ;;
 	esac
 	mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

@@ -2,8 +2,8 @@
 // Run by the build: makes the man page and the bash completion from the commands' own
 // descriptions, so that neither can fall behind --help.
 #include "commands/commands.h"
-#include "util/file.h"
 #include "util/output.h"
+#include "util/output_file.h"
 #include "util/text.h"
 
 namespace dca {
@@ -88,7 +88,7 @@ void generate(const std::string &input, const std::string &output)
     text = replace_all(text, "@COMMANDS@\n", manual);
     text = replace_all(text, "@NAMES@", join(names, " "));
     text = replace_all(text, "\t\t# @TABLE@\n", table);
-    AtomicFile file(output);
+    AtomicFile file(output, Readers::anyone);
     file.write(text);
     file.commit();
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/phrases.h"
 #include "util/text.h"
+#include "util/units.h"
 
 #include <fmt/core.h>
 
@@ -122,6 +123,20 @@ std::string no_receive(const Record &qp, bool past)
     const uint64_t srq = qp.number("peer_srqn");
     return fmt::format("{} {} no receive posted{}", peer(qp), past ? "had" : "has",
                        srq != 0 ? fmt::format(" in its SRQ {}", srq) : "");
+}
+
+bool is_overtaken(const Record &cq)
+{
+    return cq.has("completions") && cq.number("pending") > cq.number("completions");
+}
+
+std::vector<std::string> explain_overtaken(const Record &cq)
+{
+    return {fmt::format("CQ {} only seems full: it has had {}, and the program's consumer index "
+                        "has passed the producer",
+                        cq.index(), plural(cq.number("completions"), "completion")),
+            "the rxe provider of rdma-core before 55 does that in ibv_end_poll, after "
+            "ibv_next_poll has returned ENOENT: upgrade it, or use ibv_poll_cq"};
 }
 
 Silence explain_silence(const Record &qp, const Evidence &evidence)

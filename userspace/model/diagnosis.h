@@ -19,6 +19,8 @@ struct Evidence {
 
     std::vector<std::string> problems; ///< damage
     std::vector<Gap> gaps;
+    /// Some records could not be read, so that finding nothing in the rest is no all-clear.
+    bool partial = false;
 };
 
 /// A failure or a wait. Its text is safe for a terminal.
@@ -39,8 +41,6 @@ struct Diagnosis {
     [[nodiscard]] std::optional<uint32_t> qpn() const;
     [[nodiscard]] Pid pid() const { return static_cast<Pid>(context.number("pid")); }
     [[nodiscard]] uint64_t unix_ns() const { return context.number("time"); }
-    /// Rises with each snapshot that a device takes.
-    [[nodiscard]] uint64_t serial() const { return context.number("serial"); }
     /// The program asked for this flush, so it is no error.
     [[nodiscard]] bool requested() const { return cause == "requested"; }
 

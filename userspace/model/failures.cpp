@@ -69,6 +69,37 @@ std::string overrun(uint64_t cqn, uint64_t depth)
                        plural(depth, "completion"));
 }
 
+std::string overrun_of(const Record &qp)
+{
+    // A requester is told only that the responder lost a completion.
+    if (qp.number("fault_granted") == 0)
+        return fmt::format("the receive CQ of {} overran: it was not polled in time", peer(qp));
+    return overrun(qp.number("fault_key"), qp.number("fault_granted"));
+}
+
+/// The QP that noticed gives its own MTU, and the size of the other's packet.
+std::string mtu_mismatch(const Record &qp)
+{
+    const uint64_t own = qp.number("path_mtu");
+    const uint64_t noticed = qp.number("fault_granted");
+    return fmt::format("the path MTUs differ: QP {} has {}, and {} {}; both QPs need the same",
+                       qp.index(), own, peer(qp),
+                       noticed != own
+                           ? fmt::format("has {}", noticed)
+                           : "sends packets of " + plural(qp.number("fault_wanted"), "byte"));
+}
+
+std::string bad_response(const Record &qp)
+{
+    std::string text =
+        fmt::format("the response is of the wrong kind or size: {} bytes, where {} were due",
+                    qp.number("fault_granted"), qp.number("fault_wanted"));
+    if (qp.text("fault_opcode") == "RDMA_READ")
+        text += fmt::format("; this QP's path MTU is {}, and the peer's must be the same",
+                            qp.number("path_mtu"));
+    return text;
+}
+
 /// What the fault in `qp` says. In the fixed phrases {0} is the key, {1} wanted and {2} granted.
 std::string state_cause(const Record &qp, const std::string &cause)
 {
@@ -85,10 +116,7 @@ std::string state_cause(const Record &qp, const std::string &cause)
         {"bad_length", "its length of {1} bytes is wrong: the limit, or the size due, is {2}"},
         {"bad_ah", "its address handle does not exist, or is in another protection domain"},
         {"bad_sequence", "a packet came that cannot follow the one before it"},
-        {"bad_response",
-         "the response is of the wrong kind or size: {2} bytes, where {1} were due"},
         {"misaligned", "an atomic's address must be a multiple of 8"},
-        {"mtu_mismatch", "a packet of {1} bytes met a path MTU of {2}: both QPs need the same"},
         {"no_read_depth", "reads and atomics need max_rd_atomic and max_dest_rd_atomic above 0"},
         {"injected", "nothing was wrong with it"},
     };
@@ -107,7 +135,11 @@ std::string state_cause(const Record &qp, const std::string &cause)
     if (cause == "remote_nak")
         return remote_nak(qp);
     if (cause == "cq_overrun")
-        return overrun(qp.number("fault_key"), qp.number("fault_granted"));
+        return overrun_of(qp);
+    if (cause == "mtu_mismatch")
+        return mtu_mismatch(qp);
+    if (cause == "bad_response")
+        return bad_response(qp);
     if (cause == "rnr_retries")
         return fmt::format("{}, and the RNR retries are spent: rnr_retry is {}",
                            phrases::no_receive(qp, true), qp.number("rnr_retry"));
@@ -120,7 +152,7 @@ std::string state_cause(const Record &qp, const std::string &cause)
 
 bool is_silence(const Record &qp)
 {
-    return qp.text("fault_status") == "RETRY_EXC_ERR";
+    return qp.text("fault_status") == "RETRY_EXC_ERR" && qp.text("fault_cause") != "MTU_MISMATCH";
 }
 
 std::string summarise(const Record &qp, const std::string &cause)
@@ -159,6 +191,12 @@ std::string when(const Record &context)
     return text;
 }
 
+/// Orders records, which come from several logs in any order. A clock tick can hold many.
+std::pair<uint64_t, uint64_t> moment(const Record &context)
+{
+    return {context.number("time"), context.number("serial")};
+}
+
 /// The failures of QPs, and the pairs among them.
 class Faults {
 public:
@@ -172,11 +210,17 @@ public:
             }
         }
         // The snapshot of the moment may have been overwritten, or not have been taken.
+        std::vector<const Record *> others;
         for (const auto *records : {&evidence.snapshots, &evidence.contexts}) {
             for (const Record &qp : *records) {
-                if (qp.number("fault_cause") != 0 && known.emplace(qp.device(), qp.index()).second)
-                    by_qpn_.emplace(qp.index(), &qp);
+                if (qp.number("fault_cause") != 0)
+                    others.push_back(&qp);
             }
+        }
+        std::ranges::stable_sort(others, {}, [](const Record *qp) { return moment(*qp); });
+        for (const Record *qp : others) {
+            if (known.emplace(qp->device(), qp->index()).second)
+                by_qpn_.emplace(qp->index(), qp);
         }
     }
 
@@ -192,7 +236,7 @@ public:
             if (&other != &qp && other.number("time") <= qp.number("time") &&
                 other.number("dest_qpn") == qp.index() && other.text("sgid") == qp.text("dgid") &&
                 other.text("dgid") == qp.text("sgid") &&
-                (found == nullptr || other.number("time") > found->number("time")))
+                (found == nullptr || moment(other) > moment(*found)))
                 found = &other;
         }
         return found;
@@ -227,6 +271,21 @@ void explain_silence(Diagnosis &failure, const Evidence &evidence, const Record 
                         summarise(*other, lower(other->text("fault_cause")))));
 }
 
+/// The snapshot of the CQ whose overrun failed `qp`, if it only seemed full.
+const Record *overtaken_cq(const Record &qp, const Evidence &evidence)
+{
+    if (qp.text("fault_cause") != "CQ_OVERRUN")
+        return nullptr;
+    const Record *latest = nullptr;
+    for (const Record &cq : evidence.snapshots) {
+        if (cq.is("FULL_CQC") && cq.text("reason") == "ERROR" && cq.device() == qp.device() &&
+            cq.index() == qp.number("fault_key") && cq.number("time") <= qp.number("time") &&
+            (latest == nullptr || moment(cq) > moment(*latest)))
+            latest = &cq;
+    }
+    return latest != nullptr && phrases::is_overtaken(*latest) ? latest : nullptr;
+}
+
 Diagnosis explain(const Record &qp, const Evidence &evidence, const Faults &faults)
 {
     Diagnosis failure = phrases::about(qp, evidence);
@@ -234,7 +293,9 @@ Diagnosis explain(const Record &qp, const Evidence &evidence, const Faults &faul
     failure.summary = summarise(qp, failure.cause);
 
     // A NAK from the wire has no reason in it, but its sender may be a device of this machine.
-    const Record *refusal = failure.cause == "remote_nak" ? faults.refusal_of(qp) : nullptr;
+    // Only the responder knows which of its CQs overran, too.
+    const bool secondhand = failure.cause == "remote_nak" || failure.cause == "cq_overrun";
+    const Record *refusal = secondhand ? faults.refusal_of(qp) : nullptr;
     const Record &witness = refusal != nullptr ? *refusal : qp;
     failure.rule = witness.number("fault_rule");
     if (is_silence(qp)) {
@@ -242,6 +303,8 @@ Diagnosis explain(const Record &qp, const Evidence &evidence, const Faults &faul
     } else {
         failure.cause = lower(witness.text("fault_cause"));
         failure.details = {state_cause(witness, failure.cause)};
+        if (const Record *cq = overtaken_cq(witness, evidence))
+            failure.details = phrases::explain_overtaken(*cq);
     }
 
     if (failure.rule != 0)
@@ -265,7 +328,10 @@ void add_lone_overruns(std::vector<Diagnosis> &failures, const Evidence &evidenc
         Diagnosis &failure = failures.emplace_back(phrases::about(cq, evidence));
         failure.cause = "cq_overrun";
         failure.summary = "a completion was lost";
-        failure.details = {overrun(cq.index(), cq.number("depth")), when(cq)};
+        failure.details = phrases::is_overtaken(cq)
+                              ? phrases::explain_overtaken(cq)
+                              : std::vector{overrun(cq.index(), cq.number("depth"))};
+        failure.details.push_back(when(cq));
     }
 }
 
@@ -298,7 +364,7 @@ std::vector<Diagnosis> explain_failures(const Evidence &evidence)
     add_lone_overruns(failures, evidence);
 
     std::stable_sort(failures.begin(), failures.end(), [](const Diagnosis &a, const Diagnosis &b) {
-        return std::pair(a.unix_ns(), a.serial()) < std::pair(b.unix_ns(), b.serial());
+        return moment(a.context) < moment(b.context);
     });
     return failures;
 }

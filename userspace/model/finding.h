@@ -9,8 +9,9 @@
 
 namespace dca {
 
-enum class Verdict { ok, unchecked, fault };
-inline constexpr std::array<std::string_view, 3> verdict_names{"ok", "unchecked", "fault"};
+/// A note is a flaw that only some programs meet.
+enum class Verdict { ok, unchecked, fault, note };
+inline constexpr std::array<std::string_view, 4> verdict_names{"ok", "unchecked", "fault", "note"};
 
 struct Finding {
     std::string check;  ///< stable, for scripts

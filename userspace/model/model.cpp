@@ -116,6 +116,8 @@ std::string Model::describe_process(Pid pid) const
 {
     if (pid == kernel_pid)
         return "the kernel";
+    if (pid == unknown_pid)
+        return "an unknown process";
     const std::string number = "pid " + std::to_string(pid);
     const std::string name(command(pid));
     return name.empty() ? number : name + " (" + number + ')';

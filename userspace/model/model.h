@@ -13,6 +13,8 @@ namespace dca {
 
 using Pid = uint32_t;
 constexpr Pid kernel_pid = 0;
+/// A program that netlink cannot name: its thread has ended, or is in another PID namespace.
+constexpr Pid unknown_pid = UINT32_MAX;
 
 /// Empty where no source tells: never a stand-in zero. Sizes are bytes.
 using Figure = std::optional<uint64_t>;
@@ -85,6 +87,9 @@ struct Port {
 struct Usage {
     std::string object;
     Figure total, current, max, fail;
+
+    /// Of the first three figures; otherwise they count objects.
+    [[nodiscard]] bool in_bytes() const { return object.ends_with("MEM"); }
 };
 
 /// The kernel modules whose debugfs files the tool reads.

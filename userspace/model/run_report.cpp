@@ -40,6 +40,21 @@ void add_qp_errors(const RunReport &report, const ProcessHistory &process,
     }
 }
 
+/// Why a lack of leaks or of QP failures would prove nothing; empty if it would.
+std::string blind_spot(const RunReport &report)
+{
+    if (report.ending.left_children)
+        return "not everything was checked: children of the command were still running when "
+               "--wait ran out";
+    if (report.unfollowed != 0)
+        return fmt::format("not everything was checked: {} could not be followed",
+                           plural(report.unfollowed, "process"));
+    if (report.processes.empty())
+        return "nothing was checked: no process opened " +
+               (report.device.empty() ? "a dca device" : printable(report.device));
+    return {};
+}
+
 } // namespace
 
 std::vector<RunFinding> RunReport::findings() const
@@ -56,6 +71,15 @@ std::vector<RunFinding> RunReport::findings() const
             found.push_back({unfired_rule, fmt::format("rule {} ({}) never fired", rule.id,
                                                        describe_terms(rule.terms))});
     }
+
+    const std::string unseen = blind_spot(*this);
+    for (const std::string_view kind : {leak, qp_error}) {
+        if (fails_on(kind) && !unseen.empty())
+            found.push_back({kind, unseen});
+    }
+    // Beside another kind it only qualifies that gate, which has checked something.
+    if (rules.empty() && fails_on(unfired_rule) && !fails_on(leak) && !fails_on(qp_error))
+        found.push_back({unfired_rule, "nothing was checked: no rule was armed"});
     return found;
 }
 

@@ -41,8 +41,11 @@ struct RunReport {
     std::vector<QpFailure> failures;
     /// Those that could have fired, with only what they did meanwhile.
     std::vector<Rule> rules;
+    std::string device;      ///< the only one that counts; empty for all
+    uint64_t unfollowed = 0; ///< processes that the module had no room for
 
-    /// Of every kind, whether or not it is in `fail_on`.
+    /// Of every kind, whether or not it is in `fail_on`. One that is there, and could not be
+    /// checked in full, is a finding too.
     [[nodiscard]] std::vector<RunFinding> findings() const;
     [[nodiscard]] bool fails_on(std::string_view kind) const;
     [[nodiscard]] ExitStatus status() const;

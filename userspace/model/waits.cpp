@@ -95,7 +95,9 @@ std::optional<Diagnosis> examine_cq(const Record &cq, const Evidence &evidence)
     wait.summary = fmt::format("nobody has polled it for {}", format_duration(age(cq)));
     wait.details = {fmt::format("it holds {}, and has room for {}",
                                 plural(cq.number("pending"), "completion"), cq.number("depth"))};
-    if (cq.number("armed") != 0)
+    if (phrases::is_overtaken(cq))
+        wait.details = phrases::explain_overtaken(cq);
+    else if (cq.number("armed") != 0)
         wait.details.emplace_back("it is armed, but only a further completion raises an event");
     return wait;
 }

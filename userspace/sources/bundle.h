@@ -32,6 +32,11 @@ std::string pack_bundle(Files files);
 /// known version within the limits.
 Files unpack_bundle(std::string_view archive, const std::string &name);
 
+/// The same for an archive, "-", or the folder that a bundle was unpacked into.
+Files read_bundle(const std::string &path);
+/// Whether a file starts as a gzip or tar file does.
+bool is_archive(std::string_view bytes);
+
 std::string make_manifest(std::time_t now);
 /// Throws Error unless `files` have the manifest of a version that this tool reads.
 void check_manifest(const Files &files, const std::string &name);

@@ -1,20 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sources/bundle.h"
 #include "util/error.h"
+#include "util/file.h"
 #include "util/limits.h"
 #include "util/output.h"
 #include "util/owned.h"
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <sys/stat.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <ctime>
 
 namespace dca {
 namespace {
+
+constexpr std::string_view gzip_magic = "\x1f\x8b";
 
 /// Counts a bundle's files against the limits, before any room is made for them.
 class Budget {
@@ -100,7 +105,90 @@ la_ssize_t append_to_string(archive * /*unused*/, void *target, const void *byte
     return static_cast<la_ssize_t>(size);
 }
 
+/// Checks the whole archive against the limits. Its files go to `files`, if that is not null.
+void walk_archive(std::string_view archive_bytes, const std::string &name, Files *files)
+{
+    const bool zipped = archive_bytes.starts_with(gzip_magic);
+    Gunzip gunzip(archive_bytes);
+    const Owned<archive, archive_read_free> reader(archive_read_new());
+    archive_read_support_format_tar(reader.get());
+    const int opened =
+        zipped ? archive_read_open(reader.get(), &gunzip, nullptr, Gunzip::read, nullptr)
+               : archive_read_open_memory(reader.get(), archive_bytes.data(), archive_bytes.size());
+    if (opened != ARCHIVE_OK && !zipped)
+        throw Error(fmt::format("{} is not a bundle", name), make_a_bundle);
+
+    const auto damaged = [&] {
+        return Error(fmt::format("{} is damaged or cut short: {}", name, error_of(reader.get())));
+    };
+    if (opened != ARCHIVE_OK)
+        throw damaged();
+
+    Budget budget(name);
+    archive_entry *entry = nullptr;
+    for (int result = 0;
+         (result = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
+        if (result < ARCHIVE_WARN || result == ARCHIVE_RETRY ||
+            archive_entry_pathname(entry) == nullptr)
+            throw damaged();
+        const std::string path = archive_entry_pathname(entry);
+        const la_int64_t size = archive_entry_size(entry);
+        budget.spend(path, static_cast<uint64_t>(size));
+        if (archive_entry_filetype(entry) != AE_IFREG || files == nullptr)
+            continue;
+
+        std::string &content = (*files)[path];
+        content.resize(static_cast<size_t>(size));
+        if (archive_read_data(reader.get(), content.data(), content.size()) != size)
+            throw damaged();
+    }
+    if (zipped && !gunzip.verify())
+        throw damaged();
+}
+
+/// Whoever unpacks a bundle and packs it again may put "./" or a folder before each name.
+Files without_folder(Files files)
+{
+    const auto manifest = std::ranges::find_if(files, [](const auto &file) {
+        return file.first.ends_with(std::string("/") + bundle_paths::manifest);
+    });
+    if (files.contains(bundle_paths::manifest) || manifest == files.end())
+        return files;
+
+    const std::string folder = manifest->first.substr(0, manifest->first.rfind('/') + 1);
+    Files inner;
+    for (auto &[path, content] : files) {
+        if (path.starts_with(folder))
+            inner[path.substr(folder.size())] = std::move(content);
+    }
+    return inner;
+}
+
+/// Lists the regular files at or below `path` of a bundle's folder. It follows no link.
+void list_folder(const std::string &root, const std::string &path, Budget &budget, Files &files)
+{
+    const std::string place = root + '/' + path;
+    struct stat status {};
+    if (lstat(place.c_str(), &status) != 0)
+        return;
+    budget.spend(path, S_ISREG(status.st_mode) ? static_cast<uint64_t>(status.st_size) : 0);
+    if (S_ISREG(status.st_mode))
+        files[path];
+    if (!S_ISDIR(status.st_mode))
+        return;
+    const std::string folder = path.ends_with('/') ? path : path + '/';
+    for (const std::string &name : list_directory(place))
+        list_folder(root, folder + name, budget, files);
+}
+
 } // namespace
+
+bool is_archive(std::string_view bytes)
+{
+    constexpr size_t tar_magic_at = 257;
+    return bytes.starts_with(gzip_magic) ||
+           bytes.substr(std::min(tar_magic_at, bytes.size())).starts_with("ustar");
+}
 
 std::string pack_bundle(Files files)
 {
@@ -123,7 +211,7 @@ std::string pack_bundle(Files files)
         budget.spend(path, content.size());
         const Owned<archive_entry, archive_entry_free> entry(archive_entry_new());
         archive_entry_set_pathname(entry.get(), path.c_str());
-        archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
+        archive_entry_set_mode(entry.get(), AE_IFREG | 0600);
         archive_entry_set_mtime(entry.get(), now, 0);
         archive_entry_set_size(entry.get(), static_cast<la_int64_t>(content.size()));
         check(archive_write_header(writer.get(), entry.get()));
@@ -133,48 +221,30 @@ std::string pack_bundle(Files files)
     return packed;
 }
 
-Files unpack_bundle(std::string_view archive_bytes, const std::string &name)
+Files unpack_bundle(std::string_view archive, const std::string &name)
 {
-    const bool zipped = archive_bytes.starts_with("\x1f\x8b");
-    Gunzip gunzip(archive_bytes);
-    const Owned<archive, archive_read_free> reader(archive_read_new());
-    archive_read_support_format_tar(reader.get());
-    const int opened =
-        zipped ? archive_read_open(reader.get(), &gunzip, nullptr, Gunzip::read, nullptr)
-               : archive_read_open_memory(reader.get(), archive_bytes.data(), archive_bytes.size());
-    if (opened != ARCHIVE_OK && !zipped)
-        throw Error(fmt::format("{} is not a bundle", name), make_a_bundle);
-
-    const auto damaged = [&] {
-        return Error(fmt::format("{} is damaged or cut short: {}", name, error_of(reader.get())));
-    };
-    if (opened != ARCHIVE_OK)
-        throw damaged();
-
+    walk_archive(archive, name, nullptr); // One that is past the limits then takes no memory.
     Files files;
-    Budget budget(name);
-    archive_entry *entry = nullptr;
-    for (int result = 0;
-         (result = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
-        if (result < ARCHIVE_WARN || result == ARCHIVE_RETRY ||
-            archive_entry_pathname(entry) == nullptr)
-            throw damaged();
-        std::string path = archive_entry_pathname(entry);
-        if (path.starts_with("./")) // Someone unpacked it and packed it again.
-            path.erase(0, 2);
-        const la_int64_t size = archive_entry_size(entry);
-        budget.spend(path, static_cast<uint64_t>(size));
-        if (archive_entry_filetype(entry) != AE_IFREG)
-            continue;
-
-        std::string &content = files[path];
-        content.resize(static_cast<size_t>(size));
-        if (archive_read_data(reader.get(), content.data(), content.size()) != size)
-            throw damaged();
-    }
-    if (zipped && !gunzip.verify())
-        throw damaged();
+    walk_archive(archive, name, &files);
+    files = without_folder(std::move(files));
     check_manifest(files, name);
+    return files;
+}
+
+Files read_bundle(const std::string &path)
+{
+    if (!is_directory(path))
+        return unpack_bundle(read_all(open_input(path), path), path);
+
+    // It may have been unpacked among other things.
+    using namespace bundle_paths;
+    Files files;
+    Budget budget(path);
+    for (const char *member : {manifest, devices, doctor, trace, kernel_log, debugfs, parameters})
+        list_folder(path, member, budget, files);
+    for (auto &[name, content] : files)
+        content = read_file(fmt::format("{}/{}", path, name));
+    check_manifest(files, path);
     return files;
 }
 

@@ -21,6 +21,22 @@ std::optional<Pid> owner_of(std::string_view directory)
     return static_cast<Pid>(*number);
 }
 
+/// hns keeps a directory's first name, hns_N, when udev renames the device. N rises in the order
+/// in which netlink lists the devices. Returns one for each of `names`, or none if that is unclear.
+std::vector<Device *> pair_renamed_hns(std::vector<std::string> &names,
+                                       std::vector<Device> &devices)
+{
+    std::vector<Device *> renamed;
+    for (Device &device : devices) {
+        if (device.directory.empty() && device.driver.starts_with("hns"))
+            renamed.push_back(&device);
+    }
+    if (renamed.size() != names.size())
+        return {};
+    std::ranges::stable_sort(names, {}, [](const std::string &name) { return name.size(); });
+    return renamed;
+}
+
 class DeviceReader {
 public:
     DeviceReader(const Tree &debugfs, Device &device, Model &model)
@@ -153,19 +169,32 @@ private:
 void find_debugfs_devices(const Tree &debugfs, std::vector<Device> &devices)
 {
     for (const std::string_view driver : debugfs_drivers) {
-        for (const std::string &name : debugfs.list(std::string(driver))) {
-            const std::string directory = fmt::format("{}/{}", driver, name);
-            if (debugfs.list(directory).empty())
-                continue;
+        const auto place = [&](Device &device, const std::string &name) {
+            device.driver = driver;
+            device.directory = fmt::format("{}/{}", driver, name);
+        };
 
-            auto device = std::find_if(devices.begin(), devices.end(), [&](const Device &known) {
-                return known.directory.empty() && (known.name == name || known.bus_address == name);
-            });
-            if (device == devices.end())
-                device = devices.insert(device, {.name = name});
-            device->driver = driver;
-            device->directory = directory;
+        std::vector<std::string> unmatched;
+        for (const std::string &name : debugfs.list(std::string(driver))) {
+            if (debugfs.list(fmt::format("{}/{}", driver, name)).empty())
+                continue;
+            const auto device =
+                std::find_if(devices.begin(), devices.end(), [&](const Device &known) {
+                    return known.directory.empty() &&
+                           (known.name == name || known.bus_address == name);
+                });
+            if (device != devices.end())
+                place(*device, name);
+            else
+                unmatched.push_back(name);
         }
+
+        const std::vector<Device *> renamed =
+            driver == drivers::hns ? pair_renamed_hns(unmatched, devices) : std::vector<Device *>();
+        for (size_t i = 0; i < unmatched.size(); i++)
+            place(renamed.empty() ? devices.emplace_back(Device{.name = unmatched[i]})
+                                  : *renamed[i],
+                  unmatched[i]);
     }
 }
 

@@ -10,7 +10,7 @@
 
 namespace dca {
 
-constexpr std::array debugfs_drivers{drivers::dca, drivers::hns, drivers::cxgb4};
+inline constexpr std::array debugfs_drivers{drivers::dca, drivers::hns, drivers::cxgb4};
 
 /// Gives each device its directory, and adds the devices that only debugfs knows.
 void find_debugfs_devices(const Tree &debugfs, std::vector<Device> &devices);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sources/dumps.h"
 
+#include "sources/bundle.h"
 #include "sources/dump_reader.h"
 #include "sources/procfs.h"
 #include "util/error.h"
@@ -194,6 +195,17 @@ std::vector<Device> dca_devices(const Model &model)
     return devices;
 }
 
+Dumper read_dump_file(const std::string &path)
+{
+    const std::string name = path == "-" ? "standard input" : path;
+    std::string bytes = is_directory(path) ? "" : read_all(open_input(path), name);
+    if (is_directory(path) || is_archive(bytes))
+        throw Error(fmt::format("{} is {}, not a dump", name,
+                                bytes.empty() ? "a directory" : "an archive or a compressed file"),
+                    "Read a bundle with --from, and unpack a compressed dump first.");
+    return {std::move(bytes), name};
+}
+
 Dumper read_snapshots(const Source &source, const Device &device)
 {
     const std::string path = device.directory + "/snapshots";
@@ -230,6 +242,7 @@ Evidence read_past(const Source &source, const std::vector<Device> &devices)
             add_problems(evidence, dumper);
         } catch (const Error &error) {
             evidence.gaps.push_back({error.what(), error.mend()});
+            evidence.partial = true;
         }
     }
     return evidence;
@@ -244,8 +257,15 @@ Evidence read_present(const Source &source, const std::vector<Device> &devices)
         Dumper dumper(source, device);
         for (const char *type : {"FULL_QPC", "FULL_CQC"}) {
             Reply reply = dumper.ask(all_of(type));
-            if (!reply.errors.empty())
+            if (!reply.errors.empty() && source.live()) {
                 evidence.gaps.push_back({reply.errors.front()});
+            } else if (!reply.errors.empty()) {
+                evidence.gaps.push_back({reply.errors.front(),
+                                         "A copy of debugfs has no contexts; 'rdma-dca-stat bundle "
+                                         "FILE' saves them."});
+                evidence.partial = true;
+                break;
+            }
             add(evidence.contexts, std::move(reply.records));
         }
         add(evidence.drops, dumper.ask({"DROP_BUFF"}).records);

@@ -44,6 +44,8 @@ private:
 /// The devices of `model` that have dumps. Throws the reason if none has.
 std::vector<Device> dca_devices(const Model &model);
 
+/// What --file names; "-" is standard input.
+Dumper read_dump_file(const std::string &path);
 Dumper read_snapshots(const Source &source, const Device &device);
 
 /// What a bundle keeps as the `dump` of a running device.

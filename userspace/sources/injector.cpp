@@ -37,7 +37,9 @@ template <typename Parsed>
 Parsed read_with(const Source &source, const char *file, Parsed (*parse)(LineReader &))
 {
     try {
-        const std::optional<std::string> text = source.debugfs().read(file);
+        std::optional<std::string> text = source.debugfs().read(file);
+        if (!text && source.live() && path_exists(source.debugfs().locate(file)))
+            text = ""; // No process has had a device open.
         if (!text)
             fail_for_lack_of_file(source, file);
         LineReader lines(source.debugfs().locate(file), *text);
@@ -82,7 +84,11 @@ Rules read_rules(const Source &source)
 
 Histories read_histories(const Source &source)
 {
-    return read_with(source, test_files::processes, parse_histories);
+    Histories histories = read_with(source, test_files::processes, parse_histories);
+    if (histories.processes.empty() && !source.live())
+        warn(source.debugfs().locate(test_files::processes) +
+             " is empty: no process had opened a device, or the copy failed");
+    return histories;
 }
 
 uint64_t arm_rule(const Source &source, const Terms &terms)

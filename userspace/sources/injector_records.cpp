@@ -13,8 +13,20 @@ namespace {
 /// A line: one word, then terms of the form key=value.
 class TermLine {
 public:
-    TermLine(const LineReader &lines, std::string_view line) : lines_(lines), kind_(take_word(line))
+    /// The terms are read only if the word is one of `kinds`: the line may be a prompt or a title.
+    TermLine(const LineReader &lines, std::string_view line,
+             std::initializer_list<std::string_view> kinds)
+        : lines_(lines), kind_(take_word(line))
     {
+        const bool known = std::ranges::find(kinds, kind_) != kinds.end();
+        if (!known || line.find('=') == std::string_view::npos) {
+            kind_ = {};
+            for (const char *start : {" rule id=", " hit match=", " process dev="}) {
+                if (line.find(start) != std::string_view::npos)
+                    lines.fail(fmt::format("something stands before '{}'", start + 1));
+            }
+            return;
+        }
         for (auto term = take_word(line); !term.empty(); term = take_word(line)) {
             const size_t equals = term.find('=');
             if (equals == std::string_view::npos)
@@ -129,9 +141,11 @@ std::string escape_octal(std::string_view name)
 Rules parse_rules(LineReader &lines)
 {
     Rules parsed;
+    bool has_hooks = false;
     while (const auto line = lines.next()) {
-        const TermLine record(lines, *line);
+        const TermLine record(lines, *line, {"hooks", "rule", "hit"});
         if (record.kind() == "hooks") {
+            has_hooks = true;
             parsed.hooks_enabled = record.number("enabled") != 0;
         } else if (record.kind() == "rule") {
             parsed.rules.push_back(rule_from(record));
@@ -141,16 +155,22 @@ Rules parse_rules(LineReader &lines)
             parsed.rules.back().hits.push_back(hit_from(record));
         }
     }
+    if (!has_hooks && parsed.rules.empty())
+        throw ParseError(
+            lines.name() + " is empty, or is no list of rules: it has no 'hooks' line",
+            "tar and rsync copy debugfs files as empty; use 'cp -r' or 'rdma-dca-stat bundle'.");
     return parsed;
 }
 
 Histories parse_histories(LineReader &lines)
 {
     Histories parsed;
+    bool has_lines = false;
     // One that ends while the file is read is in it twice, and the second is the whole story.
     std::map<std::tuple<uint64_t, Pid, std::string>, ProcessHistory> by_start;
     while (const auto line = lines.next()) {
-        const TermLine record(lines, *line);
+        const TermLine record(lines, *line, {"process", "lost"});
+        has_lines = true;
         if (record.kind() == "process") {
             const ProcessHistory history = history_from(record);
             by_start[{history.began_ns, history.pid, history.device}] = history;
@@ -158,6 +178,9 @@ Histories parse_histories(LineReader &lines)
             parsed.lost = record.number("processes");
         }
     }
+
+    if (has_lines && by_start.empty() && parsed.lost == 0)
+        throw ParseError(lines.name() + " is no list of processes: it has no 'process' line");
 
     std::map<std::tuple<std::string, Pid, std::string>, size_t> places;
     for (const auto &[start, history] : by_start) {

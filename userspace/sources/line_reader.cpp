@@ -13,6 +13,9 @@ namespace dca {
 namespace {
 
 constexpr size_t chunk_size = 64 * kilobyte;
+constexpr const char *binary_cause = "this is binary data, not text";
+constexpr const char *binary_mend = "Unpack a compressed file first; read a bundle with --from, "
+                                    "and a trace.dat through 'trace-cmd report'.";
 constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
 constexpr std::string_view no_break_space = "\xc2\xa0"; // What a web page or mail makes of padding.
 
@@ -27,6 +30,46 @@ std::string without_colour(std::string_view line)
         line.remove_prefix(end + 1);
     }
     return plain.append(line);
+}
+
+/// Removes `shape` from the start of `text`, if it is there; a 9 in it stands for any digit.
+bool take_shape(std::string_view &text, std::string_view shape)
+{
+    const auto fits = [](char want, char c) { return want == '9' ? is_digit(c) : want == c; };
+    if (!std::ranges::equal(shape, text.substr(0, shape.size()), fits))
+        return false;
+    text.remove_prefix(shape.size());
+    return true;
+}
+
+/// Drops the time that a CI service's log puts before each line: "2026-12-30T01:02:03.456Z ",
+/// "[2026-12-30 01:02:03] " or "01:02:03 ".
+std::string_view without_log_time(std::string_view line)
+{
+    std::string_view rest = line;
+    take_shape(rest, "[");
+    if (take_shape(rest, "9999-99-99") && !take_shape(rest, "T"))
+        take_shape(rest, " ");
+    if (!take_shape(rest, "99:99:99"))
+        return line;
+    rest.remove_prefix(std::min(rest.find_first_not_of("0123456789.,:+-Z]"), rest.size()));
+    if (!rest.empty() && !is_blank(rest.front()))
+        return line;
+    // GitLab adds the number and kind of the stream.
+    if (std::string_view after = rest; take_shape(after, " 99O") || take_shape(after, " 99E"))
+        rest = after.empty() || is_blank(after.front()) ? after : rest;
+    return trim(rest);
+}
+
+/// A serial console or a rotated log leaves NULs between lines. Nothing if they are within it.
+std::optional<std::string_view> without_nuls(std::string_view line)
+{
+    line.remove_prefix(std::min(line.find_first_not_of('\0'), line.size()));
+    line.remove_suffix(line.size() - (line.find_last_not_of('\0') + 1));
+    const auto is_binary = [](char c) {
+        return static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\033';
+    };
+    return std::ranges::any_of(line, is_binary) ? std::nullopt : std::optional(line);
 }
 
 } // namespace
@@ -67,9 +110,14 @@ std::optional<std::string_view> LineReader::next()
         std::string_view line = rest.substr(0, end);
         position_ = std::min(position_ + line.size() + 1, text_.size());
         line_++;
-        if (line.find('\0') != std::string_view::npos)
-            fail("this is binary data, not text",
-                 "Unpack a compressed file first; read a trace.dat through 'trace-cmd report'.");
+        if (line.find('\0') != std::string_view::npos) {
+            const std::optional<std::string_view> text = without_nuls(line);
+            if (line.size() > limits::line_length)
+                fail(binary_cause, binary_mend);
+            if (!text)
+                throw BinaryLine(locate(binary_cause), binary_mend);
+            line = *text;
+        }
         if (line.size() > limits::line_length)
             fail(fmt::format("the line is longer than the limit of {} bytes", limits::line_length));
 
@@ -78,6 +126,8 @@ std::optional<std::string_view> LineReader::next()
         if (line.find('\033') != std::string_view::npos)
             line = uncoloured_ = without_colour(line);
         line = trim(line);
+        if (!line.empty() && (is_digit(line.front()) || line.front() == '['))
+            line = without_log_time(line);
         if (!line.empty())
             return line;
     }

@@ -21,6 +21,12 @@ public:
     using Error::Error;
 };
 
+/// A line with a NUL within it. The reader can go on to the next.
+class BinaryLine : public ParseError {
+public:
+    using ParseError::ParseError;
+};
+
 /// Takes UTF-8 or marked UTF-16 with any line ending, and holds no more than one chunk of it.
 class LineReader {
 public:
@@ -31,7 +37,8 @@ public:
     /// `text` must outlive the reader.
     LineReader(std::string name, std::string_view text);
 
-    /// The next line that is not blank, trimmed; valid until the next call.
+    /// The next line that is not blank, trimmed and without a log's time; valid until the next
+    /// call.
     std::optional<std::string_view> next();
 
     [[nodiscard]] const std::string &name() const { return name_; }

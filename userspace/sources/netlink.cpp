@@ -129,19 +129,16 @@ Netlink::Details driver_details(const Attributes &resource)
     return details;
 }
 
-void identify(Device &device)
+/// By the names of their counters: the two share a driver ID, and rdma-ndd rewrites node_desc.
+void identify_soft(Device &device)
 {
-    const std::string sysfs = "/sys/class/infiniband/" + device.name;
-    const std::optional<std::string> description = read_attribute(sysfs + "/node_desc");
-
-    if (description == drivers::dca) {
+    if (device.port_counter("dca_attach"))
         device.driver = drivers::dca;
-    } else if (description == "rxe") {
+    else if (device.port_counter("completer_retry_err"))
         device.driver = drivers::rxe;
-    } else {
-        device.driver = link_name(sysfs + "/device/driver");
-        device.bus_address = link_name(sysfs + "/device");
-    }
+    else
+        return;
+    device.bus_address.clear();
 }
 
 [[noreturn]] void fail(int code)
@@ -149,33 +146,40 @@ void identify(Device &device)
     throw SystemError(code, "cannot ask the kernel about RDMA devices");
 }
 
-/// Hands each message of one read to `handle`, and tells whether more are to come.
-bool receive(nl_sock *socket, const std::function<void(const Attributes &)> &handle)
+/// These are how the kernel says that the object, or its counters, do not exist.
+void check_answer(int code)
+{
+    if (code != 0 && code != EINVAL && code != ENOENT && code != ENODEV && code != EOPNOTSUPP)
+        fail(code);
+}
+
+bool receive(nl_sock *socket, const Netlink::Handler &handle)
 {
     sockaddr_nl sender{};
     unsigned char *bytes = nullptr;
-    int left = nl_recv(socket, &sender, &bytes, nullptr);
+    const int size = nl_recv(socket, &sender, &bytes, nullptr);
     const Owned<unsigned char, free> owner(bytes);
-    if (left <= 0)
-        fail(left < 0 ? errno : EIO);
+    if (size <= 0)
+        fail(size < 0 ? errno : EIO);
+    return Netlink::take_messages(bytes, size, handle);
+}
 
-    for (auto *header = reinterpret_cast<nlmsghdr *>(bytes); nlmsg_ok(header, left) != 0;
-         header = nlmsg_next(header, &left)) {
-        if (header->nlmsg_type == NLMSG_DONE)
-            return false;
-        if (header->nlmsg_type == NLMSG_ERROR) {
-            // These are how the kernel says that the object, or its counters, do not exist.
-            const int code = -static_cast<const nlmsgerr *>(nlmsg_data(header))->error;
-            if (code != EINVAL && code != ENOENT && code != ENODEV && code != EOPNOTSUPP)
-                fail(code);
+} // namespace
+
+bool Netlink::take_messages(void *bytes, int size, const Handler &handle)
+{
+    for (auto *header = static_cast<nlmsghdr *>(bytes); nlmsg_ok(header, size) != 0;
+         header = nlmsg_next(header, &size)) {
+        // Both start with an error number: a dump that fails on the way ends with NLMSG_DONE too.
+        if (header->nlmsg_type == NLMSG_DONE || header->nlmsg_type == NLMSG_ERROR) {
+            if (nlmsg_datalen(header) >= int{sizeof(int)})
+                check_answer(-*static_cast<const int *>(nlmsg_data(header)));
             return false;
         }
         handle({nlmsg_attrdata(header, 0), nlmsg_attrlen(header, 0)});
     }
     return true;
 }
-
-} // namespace
 
 Netlink::Netlink() : socket_(nl_socket_alloc(), nl_socket_free)
 {
@@ -186,8 +190,7 @@ Netlink::Netlink() : socket_(nl_socket_alloc(), nl_socket_free)
     nl_socket_set_msg_buf_size(socket_.get(), size_t{64} * 1024);
 }
 
-void Netlink::request(int command, int flags, const std::vector<Key> &keys,
-                      const std::function<void(const Attributes &)> &handle)
+void Netlink::request(int command, int flags, const std::vector<Key> &keys, const Handler &handle)
 {
     const Owned<nl_msg, nlmsg_free> message(
         nlmsg_alloc_simple(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags));
@@ -217,8 +220,15 @@ std::vector<Device> Netlink::devices(bool port_counters)
     });
 
     for (Device &device : devices) {
-        identify(device);
-        read_ports(device, port_counters);
+        const std::string sysfs = "/sys/class/infiniband/" + device.name;
+        device.driver = link_name(sysfs + "/device/driver");
+        device.bus_address = link_name(sysfs + "/device");
+        // Older kernels put a software device under its netdev's card.
+        const bool may_be_soft = device.driver.empty() || path_exists(sysfs + "/parent");
+        read_ports(device, port_counters || may_be_soft);
+        identify_soft(device);
+        for (Port &port : device.ports)
+            port.counters.resize(port_counters ? port.counters.size() : 0);
     }
     return devices;
 }
@@ -250,20 +260,57 @@ void Netlink::read_ports(Device &device, bool counters)
 
 Pid Netlink::process_of(const Attributes &resource)
 {
+    if (resource.find(RDMA_NLDEV_ATTR_RES_KERN_NAME) != nullptr)
+        return kernel_pid;
     const Pid thread = resource.u32(RDMA_NLDEV_ATTR_RES_PID);
+    if (thread == 0)
+        return unknown_pid;
     const auto [entry, added] = processes_.try_emplace(thread, thread);
-    if (added && thread != kernel_pid)
+    if (added)
         entry->second = static_cast<Pid>(process_status(thread, "Tgid").value_or(thread));
     return entry->second;
+}
+
+void Netlink::each_resource(uint32_t device, int command, int table, const Handler &handle)
+{
+    request(command, NLM_F_DUMP, {{RDMA_NLDEV_ATTR_DEV_INDEX, device}},
+            [&](const Attributes &reply) { reply.each_entry(table, handle); });
+}
+
+/// By PD number: the process of a thread that is still there, and made the PD, its context or
+/// another PD of that context.
+std::map<uint32_t, Pid> Netlink::pd_owners(uint32_t device)
+{
+    std::map<Figure, Pid> by_context;
+    std::map<uint32_t, Figure> contexts;
+    const auto take = [&](const Attributes &entry) {
+        const Figure context = entry.number(RDMA_NLDEV_ATTR_RES_CTXN);
+        if (const Pid pid = process_of(entry); context && pid != unknown_pid)
+            by_context.emplace(context, pid);
+        if (entry.find(RDMA_NLDEV_ATTR_RES_PDN) != nullptr)
+            contexts[entry.u32(RDMA_NLDEV_ATTR_RES_PDN)] = context;
+    };
+    each_resource(device, RDMA_NLDEV_CMD_RES_CTX_GET, RDMA_NLDEV_ATTR_RES_CTX, take);
+    each_resource(device, RDMA_NLDEV_CMD_RES_PD_GET, RDMA_NLDEV_ATTR_RES_PD, take);
+
+    std::map<uint32_t, Pid> owners;
+    for (const auto &[pd, context] : contexts) {
+        if (const auto owner = by_context.find(context); owner != by_context.end())
+            owners[pd] = owner->second;
+    }
+    return owners;
 }
 
 std::vector<Qp> Netlink::qps(uint32_t device)
 {
     std::vector<Qp> qps;
+    std::multimap<uint32_t, size_t> orphans; // by PD number
     const auto take = [&](const Attributes &entry) {
         Qp &qp = qps.emplace_back();
         qp.qpn = entry.u32(RDMA_NLDEV_ATTR_RES_LQPN);
         qp.pid = process_of(entry);
+        if (qp.pid == unknown_pid && entry.find(RDMA_NLDEV_ATTR_RES_PDN) != nullptr)
+            orphans.emplace(entry.u32(RDMA_NLDEV_ATTR_RES_PDN), qps.size() - 1);
         qp.type = name_of(qp_types, entry.number(RDMA_NLDEV_ATTR_RES_TYPE));
         qp.verbs_state = name_of(qp_states, entry.number(RDMA_NLDEV_ATTR_RES_STATE));
         if (const uint32_t peer = entry.u32(RDMA_NLDEV_ATTR_RES_RQPN))
@@ -273,9 +320,14 @@ std::vector<Qp> Netlink::qps(uint32_t device)
                 qp.path_mtu = to_number(value);
         }
     };
-    request(RDMA_NLDEV_CMD_RES_QP_GET, NLM_F_DUMP, {{RDMA_NLDEV_ATTR_DEV_INDEX, device}},
-            [&](const Attributes &reply) { reply.each_entry(RDMA_NLDEV_ATTR_RES_QP, take); });
+    each_resource(device, RDMA_NLDEV_CMD_RES_QP_GET, RDMA_NLDEV_ATTR_RES_QP, take);
 
+    const std::map<uint32_t, Pid> owners =
+        orphans.empty() ? std::map<uint32_t, Pid>() : pd_owners(device);
+    for (const auto &[pd, index] : orphans) {
+        if (const auto owner = owners.find(pd); owner != owners.end())
+            qps[index].pid = owner->second;
+    }
     std::sort(qps.begin(), qps.end(), [](const Qp &a, const Qp &b) { return a.qpn < b.qpn; });
     return qps;
 }
@@ -284,9 +336,10 @@ std::vector<Pid> Netlink::users(uint32_t device)
 {
     std::set<Pid> users;
     const auto take = [&](const Attributes &entry) { users.insert(process_of(entry)); };
-    request(RDMA_NLDEV_CMD_RES_CTX_GET, NLM_F_DUMP, {{RDMA_NLDEV_ATTR_DEV_INDEX, device}},
-            [&](const Attributes &reply) { reply.each_entry(RDMA_NLDEV_ATTR_RES_CTX, take); });
+    each_resource(device, RDMA_NLDEV_CMD_RES_CTX_GET, RDMA_NLDEV_ATTR_RES_CTX, take);
+    each_resource(device, RDMA_NLDEV_CMD_RES_PD_GET, RDMA_NLDEV_ATTR_RES_PD, take);
     users.erase(kernel_pid);
+    users.erase(unknown_pid);
     return {users.begin(), users.end()};
 }
 

@@ -28,6 +28,9 @@ public:
     Details qp_details(uint32_t device, uint32_t qpn);
 
     class Attributes;
+    using Handler = std::function<void(const Attributes &)>;
+    /// Hands each message of one read to `handle`, and tells whether more are to come.
+    static bool take_messages(void *bytes, int size, const Handler &handle);
 
 private:
     struct Key {
@@ -35,8 +38,9 @@ private:
         uint32_t value;
     };
 
-    void request(int command, int flags, const std::vector<Key> &keys,
-                 const std::function<void(const Attributes &)> &handle);
+    void request(int command, int flags, const std::vector<Key> &keys, const Handler &handle);
+    void each_resource(uint32_t device, int command, int table, const Handler &handle);
+    std::map<uint32_t, Pid> pd_owners(uint32_t device);
     void read_ports(Device &device, bool counters);
     Pid process_of(const Attributes &resource);
 

@@ -69,7 +69,7 @@ Source::Source(const Globals &globals) : globals_(globals)
     if (globals.from.empty()) {
         open_directory();
     } else {
-        bundle_ = unpack_bundle(read_all(open_input(globals.from), globals.from), globals.from);
+        bundle_ = read_bundle(globals.from);
         open_bundle();
     }
 }

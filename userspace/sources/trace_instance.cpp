@@ -107,16 +107,22 @@ std::optional<std::string> kernel_filter(const TraceFilter &filter, std::string_
 TraceInstance::TraceInstance(const TraceFilter &filter, uint64_t buffer_size)
     : instance_(create_instance(), remove_instance)
 {
+    // An instance starts with the options of the top level, which may be anybody's. trace_pipe
+    // takes its format from them when it is opened.
+    for (const auto &[option, value] : {std::pair{"raw", "0"},
+                                        {"hex", "0"},
+                                        {"bin", "0"},
+                                        {"latency-format", "0"},
+                                        {"fields", "0"},
+                                        {"context-info", "1"},
+                                        {"record-tgid", "1"}}) {
+        if (const std::string file = path(fmt::format("options/{}", option)); path_exists(file))
+            write_attribute(file, value);
+    }
     pipe_ = open_file(path("trace_pipe"), O_RDONLY | O_NONBLOCK);
     write_attribute(path("trace_clock"), "mono"); // The default is not comparable between CPUs.
     write_attribute(path("buffer_size_kb"),
                     std::to_string(std::max<uint64_t>(buffer_size / kilobyte, 4)));
-    // An instance starts with the options of the top level, which may be anybody's.
-    for (const auto option : {TRACEFS_OPTION_RAW, TRACEFS_OPTION_HEX, TRACEFS_OPTION_BIN,
-                              TRACEFS_OPTION_LATENCY_FORMAT})
-        tracefs_option_disable(instance_.get(), option);
-    for (const auto option : {TRACEFS_OPTION_CONTEXT_INFO, TRACEFS_OPTION_RECORD_TGID})
-        tracefs_option_enable(instance_.get(), option);
 
     enable("rdma_dca", filter);
     enable("hns_roce", filter);

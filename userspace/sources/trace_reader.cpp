@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace dca {
 namespace {
@@ -55,9 +56,12 @@ std::optional<uint32_t> to_u32(std::string_view text)
 struct Timestamp {
     std::string_view seconds;
     std::string_view fraction; ///< empty for a clock that only counts
+    bool microseconds = false; ///< The latency format has them in place of seconds.
 
     [[nodiscard]] std::optional<uint64_t> nanoseconds() const
     {
+        if (const Figure count = microseconds ? to_number(seconds) : std::nullopt)
+            return *count < UINT64_MAX / 1000 ? Figure(*count * 1000) : std::nullopt;
         const std::optional<uint32_t> whole = to_u32(seconds);
         if (!whole || fraction.empty())
             return std::nullopt;
@@ -70,6 +74,11 @@ struct Timestamp {
 
 Timestamp take_timestamp(std::string_view &head)
 {
+    // "1234us+", where the last character marks a delay.
+    if (head.size() > 3 && !is_digit(head.back()) && head.substr(head.size() - 3, 2) == "us") {
+        head.remove_suffix(3);
+        return {take_last_digits(head), {}, true};
+    }
     const std::string_view digits = take_last_digits(head);
     if (!head.ends_with('.'))
         return {digits, {}};
@@ -174,7 +183,19 @@ bool is_qp_event(std::string_view event)
 
 std::optional<TraceReader::Item> TraceReader::next()
 {
-    while (const std::optional<std::string_view> line = lines_.next()) {
+    for (;;) {
+        std::optional<std::string_view> line;
+        try {
+            line = lines_.next();
+        } catch (const BinaryLine &) {
+            // One such line is damage. Several before any event are another kind of file.
+            if (!saw_trace_ && std::exchange(saw_binary_, true))
+                throw;
+            saw_other_ = true;
+            return BadLine{lines_.locate("the line has a NUL byte in it")};
+        }
+        if (!line)
+            break;
         try {
             if (std::optional<Item> item = parse(*line))
                 return item;
@@ -264,6 +285,8 @@ void TraceReader::parse_fields()
     for (std::string_view rest = event_.text; !rest.empty();) {
         const std::string_view word = take_word(rest);
         const auto *equals = std::ranges::find(word, '=');
+        if (equals == word.end() && word.starts_with('(') && word.ends_with(')'))
+            lines_.fail("the event's values are raw; record with the trace option 'fields' off");
         if (equals == word.end())
             continue;
         const TraceEvent::Field field{{word.begin(), equals}, {equals + 1, word.end()}};

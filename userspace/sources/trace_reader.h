@@ -23,6 +23,8 @@ public:
 
     /// Empty at the end. Throws ParseError if the input is not text, or turns out to be no trace.
     std::optional<Item> next();
+    /// Whether there has been no line at all so far.
+    [[nodiscard]] bool empty() const { return !saw_trace_ && !saw_other_; }
 
 private:
     /// Where a QP was last seen, since a flush line names neither its device nor its owner.
@@ -46,6 +48,7 @@ private:
     std::vector<Sighting> sightings_{4096}; ///< by QPN, modulo its size
     bool saw_trace_ = false;
     bool saw_other_ = false;
+    bool saw_binary_ = false;
 };
 
 } // namespace dca

@@ -2,7 +2,7 @@
 // Turns a series of models into rates, histories, peaks and a log of errors.
 #pragma once
 
-#include "model/model.h"
+#include "model/diagnosis.h"
 
 #include <chrono>
 #include <deque>
@@ -58,6 +58,7 @@ public:
     void add(Model model, Clock::time_point time);
     /// A QP has one line: its latest.
     void log(LoggedError error);
+    void set_waits(std::vector<Diagnosis> waits) { waits_ = std::move(waits); }
 
     [[nodiscard]] const Model &model() const { return model_; }
     [[nodiscard]] const Totals &totals() const { return totals_; }
@@ -69,6 +70,8 @@ public:
     [[nodiscard]] const Traffic &traffic(const Device &device, const Qp &qp) const;
     /// Oldest first.
     [[nodiscard]] const std::deque<LoggedError> &errors() const { return errors_; }
+    /// What `stuck` would say.
+    [[nodiscard]] const std::vector<Diagnosis> &waits() const { return waits_; }
 
 private:
     void compare_qps(const Device &device, const Device *before, double seconds);
@@ -82,6 +85,7 @@ private:
     std::map<ProcessKey, ProcessActivity> processes_;
     std::map<std::string, std::vector<Traffic>> traffic_; ///< by device, in the order of its QPs
     std::deque<LoggedError> errors_;
+    std::vector<Diagnosis> waits_;
 };
 
 } // namespace dca

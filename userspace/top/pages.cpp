@@ -66,6 +66,13 @@ Page process_page(const Monitor &monitor, GraphStyle graphs)
     TableOf table(process_rows(monitor, &ProcessActivity::throughput, graphs));
     add_owner(table, monitor.model());
     table.add("qps", "QPs", Kind::count, [](const ProcessRow &row) { return row.activity->qps; });
+    std::map<Monitor::ProcessKey, uint64_t> waits;
+    for (const Diagnosis &wait : monitor.waits())
+        waits[{wait.device(), wait.pid()}]++;
+    table.add("stuck", "Stuck", Kind::count, [waits = std::move(waits)](const ProcessRow &row) {
+        const auto found = waits.find({row.device->name, row.pid});
+        return found != waits.end() ? Cell(found->second) : Cell();
+    });
     add_item(table, "rings_bytes", "Rings", Kind::bytes, &Memory::rings).detail = true;
     add_item(table, "held_bytes", "Held", Kind::bytes, &Memory::held);
     add_item(table, "saved_bytes", "Saved", Kind::bytes, &Memory::saved);

@@ -42,14 +42,8 @@ void add_diagnosis(Frame &frame, const char *title, const Diagnosis &diagnosis, 
 {
     frame.push_back({{title, Role::title}});
     for (const std::string &line : diagnosis.lines()) {
-        std::string wrapped = " ";
-        for (std::string_view rest = line; !rest.empty();) {
-            const std::string_view word = take_word(rest);
-            if (wrapped.size() > 1 && display_width(wrapped) + 1 + display_width(word) > width)
-                frame.push_back({{std::exchange(wrapped, " "), Role::bad}});
-            wrapped.append(1, ' ').append(word);
-        }
-        frame.push_back({{wrapped, Role::bad}});
+        for (const std::string &part : wrap(line, width - std::min<size_t>(width, 2)))
+            frame.push_back({{"  " + part, Role::bad}});
     }
 }
 

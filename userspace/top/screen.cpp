@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::array view_names{"Processes", "Pools", "QPs", "Errors"};
 constexpr size_t wide_width = 120;
-constexpr size_t recent_errors = 3;
+/// The most lines that the waits, and the recent errors, take below a list.
+constexpr size_t note_lines = 4;
 /// Below this, the graphs and notes give way to the list.
 constexpr size_t roomy_height = 16;
 constexpr size_t max_filter = 64;
@@ -22,6 +23,35 @@ void clip_line(Line &line, size_t width)
     for (Piece &piece : line) {
         piece.text.resize(clip(piece.text, width).size());
         width -= display_width(piece.text);
+    }
+}
+
+constexpr std::array<std::pair<const char *, const char *>, 9> key_help{{
+    {"1-4, Tab", "Processes, pools, QPs, errors"},
+    {"Up, Down, j, k", "Move; also PgUp, PgDn, Home and End"},
+    {"Enter", "Open a process's QPs, or a QP's report"},
+    {"Esc", "Go back"},
+    {"s, <, >", "Sort by the next or previous column"},
+    {"r", "Reverse the order"},
+    {"/", "Filter by any name, number or state"},
+    {"Space", "Pause"},
+    {"q", "Quit"},
+}};
+
+/// A title, then the first of `texts`, and as many more as fit whole.
+void add_notes(Frame &frame, const std::string &title, const std::vector<std::string> &texts,
+               size_t width)
+{
+    if (texts.empty())
+        return;
+    frame.push_back({{title, Role::title}});
+    size_t used = 0;
+    for (const std::string &text : texts) {
+        const std::vector<std::string> lines = wrap(printable(text), width);
+        if (used != 0 && used + lines.size() > note_lines)
+            break;
+        for (size_t i = 0; i < std::min(lines.size(), note_lines); i++, used++)
+            frame.push_back({{lines[i], Role::bad}});
     }
 }
 
@@ -74,6 +104,8 @@ bool Screen::press(int key)
         edit_filter(key);
     else if (key == 'q')
         return false;
+    else if (key == '?' || (helping_ && key != 0))
+        helping_ = !helping_;
     else if (key >= '1' && key < '1' + static_cast<int>(view_names.size()))
         show(static_cast<View>(key - '1'));
     else if (key == '\t')
@@ -192,7 +224,9 @@ Line Screen::draw_tabs(const Page &page) const
         status += fmt::format(" by {}{}", page.table.column(order.key).title,
                               order.reverse ? ", reversed" : "");
     if (scope_)
-        status += fmt::format(", pid {}", scope_->pid.value_or(kernel_pid));
+        status += scope_->pid == unknown_pid
+                      ? ", no known process"
+                      : fmt::format(", pid {}", scope_->pid.value_or(kernel_pid));
     if (!filter_.empty())
         status += ", /" + printable(filter_);
     line.push_back({status});
@@ -202,21 +236,32 @@ Line Screen::draw_tabs(const Page &page) const
 Frame Screen::draw_notes() const
 {
     Frame notes;
-    const std::deque<LoggedError> &errors = monitor_.errors();
-    if (view_ != View::errors && !opened_ && !errors.empty()) {
-        notes.push_back({{"Recent errors", Role::title}});
-        for (size_t i = errors.size() - std::min(errors.size(), recent_errors); i < errors.size();
-             i++)
-            notes.push_back({{printable(describe_error(errors[i])), Role::bad}});
+    if (!opened_) {
+        std::vector<std::string> texts;
+        const std::vector<Diagnosis> &waits = monitor_.waits();
+        for (size_t i = 0; i < std::min(waits.size(), note_lines); i++) {
+            std::vector<std::string> lines = waits[i].lines();
+            texts.push_back(fmt::format("{} {}", lines.at(0), trim(lines.at(1))));
+        }
+        add_notes(notes, fmt::format("Stuck: {}", waits.size()), texts, size_.width);
+    }
+    if (view_ != View::errors && !opened_) {
+        std::vector<std::string> texts;
+        const std::deque<LoggedError> &errors = monitor_.errors();
+        for (auto error = errors.rbegin(); error != errors.rend() && texts.size() < note_lines;
+             ++error)
+            texts.push_back(describe_error(*error));
+        add_notes(notes, "Recent errors, newest first", texts, size_.width);
     }
 
     const Model &model = monitor_.model();
     if (const Gap *gap = model.debugfs_gap    ? &*model.debugfs_gap
                          : model.gaps.empty() ? nullptr
                                               : &model.gaps.front()) {
-        notes.push_back({{printable(gap->cause), Role::bad}});
-        if (!gap->mend.empty())
-            notes.push_back({{printable(gap->mend)}});
+        for (const std::string &line : wrap(printable(gap->cause), size_.width))
+            notes.push_back({{line, Role::bad}});
+        for (const std::string &line : wrap(printable(gap->mend), size_.width))
+            notes.push_back({{line}});
     }
     return notes;
 }
@@ -227,9 +272,11 @@ Line Screen::draw_keys() const
         return {{"Filter: ", Role::title},
                 {printable(filter_) + '_'},
                 {"  Enter keeps it, Esc drops it", Role::hint}};
+    if (helping_)
+        return {{"Any key goes back  q quit", Role::hint}};
     if (opened_)
-        return {{"Esc back  Up/Down scroll  Space pause  q quit", Role::hint}};
-    return {{"1-4 page  Enter open  Esc back  s sort  r reverse  / filter  Space pause  q quit",
+        return {{"Esc back  Up/Down scroll  Space pause  ? help  q quit", Role::hint}};
+    return {{"1-4 page  Enter open  Esc back  s sort  / filter  Space pause  ? help  q quit",
              Role::hint}};
 }
 
@@ -247,15 +294,41 @@ void Screen::draw_list(Frame &frame, size_t lines)
     cursor_ = std::min(cursor_, std::max<size_t>(rows.size(), 1) - 1);
     first_row_ = std::min({first_row_, cursor_, rows.size() - std::min(rows.size(), page_size_)});
     first_row_ = std::max(first_row_, cursor_ + 1 - std::min(cursor_ + 1, page_size_));
+    if (view_ == View::errors)
+        return draw_errors(frame, page, page_size_);
 
     const auto first = rows.begin() + static_cast<ptrdiff_t>(first_row_);
     const std::vector<size_t> visible(
         first, first + static_cast<ptrdiff_t>(std::min(page_size_, rows.size() - first_row_)));
-    const Layout layout(page.table.columns, visible, {.wide = wide(), .human = true});
+    const Layout layout(page.table.columns, visible,
+                        {.wide = wide(), .human = true, .width = size_.width});
     frame.push_back(draw_tabs(page));
     frame.push_back({{layout.header(), Role::heading}});
     for (const size_t row : visible)
         frame.push_back({{layout.line(row), row == rows[cursor_] ? Role::selected : Role::plain}});
+}
+
+/// An error takes as many lines as it needs, so fewer rows fit.
+void Screen::draw_errors(Frame &frame, const Page &page, size_t lines)
+{
+    const std::vector<size_t> &rows = page.table.rows;
+    const Column &column = page.table.columns.front();
+    const auto text_of = [&](size_t place) {
+        return wrap(cell_text(column.cell(rows[place]), column.kind, true), size_.width);
+    };
+
+    size_t first = cursor_;
+    for (size_t used = rows.empty() ? 0 : text_of(cursor_).size(); first > 0; first--) {
+        used += text_of(first - 1).size();
+        if (used > lines)
+            break;
+    }
+    frame.push_back(draw_tabs(page));
+    frame.push_back({{column.title, Role::heading}});
+    for (size_t place = first; place < std::min(rows.size(), first + lines); place++) {
+        for (const std::string &line : text_of(place))
+            frame.push_back({{line, place == cursor_ ? Role::selected : Role::plain}});
+    }
 }
 
 void Screen::draw_report(Frame &frame, size_t lines)
@@ -275,16 +348,20 @@ Frame Screen::draw(Size size, std::string_view clock)
     size_ = size;
     const bool roomy = size.height >= roomy_height;
     Frame frame = draw_overview(monitor_, paused_ ? "paused" : clock, size.width, unicode_);
-    frame.resize(opened_ || !roomy ? 2 : frame.size() + 1);
-    Frame footer = roomy ? draw_notes() : Frame();
+    frame.resize(opened_ || helping_ || !roomy ? 2 : frame.size() + 1);
+    Frame footer = roomy && !helping_ ? draw_notes() : Frame();
     footer.push_back(draw_keys());
 
     const size_t upper = size.height - std::min(size.height, footer.size());
     const size_t lines = upper - std::min(upper, frame.size());
-    if (opened_)
+    if (helping_) {
+        for (const auto &[keys, effect] : key_help)
+            frame.push_back({{fmt::format("  {:<16}", keys), Role::title}, {effect}});
+    } else if (opened_) {
         draw_report(frame, lines);
-    else
+    } else {
         draw_list(frame, lines);
+    }
 
     frame.resize(upper);
     frame.insert(frame.end(), footer.begin(), footer.end());

@@ -45,6 +45,7 @@ private:
     [[nodiscard]] Frame draw_notes() const;
     [[nodiscard]] Line draw_keys() const;
     void draw_list(Frame &frame, size_t lines);
+    void draw_errors(Frame &frame, const Page &page, size_t lines);
     void draw_report(Frame &frame, size_t lines);
 
     const Monitor &monitor_;
@@ -57,6 +58,7 @@ private:
     std::string filter_;
     bool editing_ = false;
     bool paused_ = false;
+    bool helping_ = false;
     std::optional<Target> scope_;  ///< the process whose QPs are listed
     std::optional<Target> opened_; ///< the QP whose report is shown
 

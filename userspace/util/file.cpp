@@ -13,7 +13,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
 #include <cstdlib>
 
 namespace dca {
@@ -38,12 +37,6 @@ std::optional<struct stat> status_of(const std::string &path)
     if (stat(path.c_str(), &status) != 0)
         return std::nullopt;
     return status;
-}
-
-std::string resolve(const std::string &path)
-{
-    const Owned<char, free> resolved(realpath(path.c_str(), nullptr));
-    return resolved ? resolved.get() : "";
 }
 
 } // namespace
@@ -153,56 +146,22 @@ bool same_file(const std::string &a, const std::string &b)
     return first && second && first->st_dev == second->st_dev && first->st_ino == second->st_ino;
 }
 
+bool is_directory(const std::string &path)
+{
+    const auto status = status_of(path);
+    return status && S_ISDIR(status->st_mode);
+}
+
+std::string resolve_path(const std::string &path)
+{
+    const Owned<char, free> resolved(realpath(path.c_str(), nullptr));
+    return resolved ? resolved.get() : "";
+}
+
 std::string link_name(const std::string &path)
 {
-    const std::string target = resolve(path);
+    const std::string target = resolve_path(path);
     return target.substr(target.rfind('/') + 1);
-}
-
-AtomicFile::AtomicFile(std::string path, mode_t mode) : path_(std::move(path))
-{
-    if (path_ == "-")
-        return;
-    if (const auto status = status_of(path_)) {
-        if (!S_ISREG(status->st_mode)) {
-            fd_ = open_file(path_, O_WRONLY);
-            return;
-        }
-        path_ = resolve(path_); // Replace the file, not a link to it.
-    }
-
-    std::string name = path_ + ".XXXXXX";
-    fd_ = Fd(mkostemp(name.data(), O_CLOEXEC));
-    if (fd_.get() < 0)
-        fail("create", path_);
-    temporary_ = std::move(name);
-
-    const mode_t mask = umask(0);
-    umask(mask);
-    fchmod(fd_.get(), mode & ~mask); // Fails only where there are no modes, as on FAT.
-}
-
-AtomicFile::~AtomicFile()
-{
-    if (!temporary_.empty())
-        unlink(temporary_.c_str());
-}
-
-void AtomicFile::write(std::string_view bytes)
-{
-    if (path_ == "-")
-        write_out(bytes);
-    else
-        write_all(fd_, bytes, path_);
-}
-
-void AtomicFile::commit()
-{
-    if (temporary_.empty())
-        return;
-    if (fsync(fd_.get()) != 0 || std::rename(temporary_.c_str(), path_.c_str()) != 0)
-        fail("write", path_);
-    temporary_.clear();
 }
 
 } // namespace dca

@@ -51,25 +51,10 @@ void write_attribute(const std::string &path, std::string_view text);
 std::vector<std::string> list_directory(const std::string &path);
 bool path_exists(const std::string &path);
 bool same_file(const std::string &a, const std::string &b);
+bool is_directory(const std::string &path);
+/// Without links or dots; empty if `path` leads nowhere.
+std::string resolve_path(const std::string &path);
 /// The last part of where `path` leads; empty if it leads nowhere.
 std::string link_name(const std::string &path);
-
-/// A file that appears whole at commit(), or not at all. "-" is standard output; that, a device
-/// and a FIFO are written directly.
-class AtomicFile {
-public:
-    explicit AtomicFile(std::string path, mode_t mode = 0666);
-    ~AtomicFile();
-    AtomicFile(const AtomicFile &) = delete;
-    AtomicFile &operator=(const AtomicFile &) = delete;
-
-    void write(std::string_view bytes);
-    void commit();
-
-private:
-    std::string path_;
-    std::string temporary_;
-    Fd fd_;
-};
 
 } // namespace dca

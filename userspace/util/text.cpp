@@ -134,6 +134,31 @@ std::string printable(std::string_view text)
     return result;
 }
 
+void append_printable(std::string &line, std::string_view text)
+{
+    if (is_plain_ascii(text))
+        line += text;
+    else
+        line += printable(text);
+}
+
+std::vector<std::string> wrap(std::string_view text, size_t cells)
+{
+    constexpr size_t least = 4; // an indent and a wide character
+    cells = std::max(cells, least);
+    std::vector<std::string> lines;
+    for (std::string_view indent; !text.empty(); indent = "  ") {
+        std::string_view line = clip(text, cells - indent.size());
+        const size_t blank = text.rfind(' ', line.size());
+        if (line.size() < text.size() && blank != std::string_view::npos &&
+            !trim(text.substr(0, blank)).empty())
+            line = text.substr(0, blank);
+        lines.push_back(std::string(indent).append(line));
+        text = trim(text.substr(line.size()));
+    }
+    return lines;
+}
+
 size_t display_width(std::string_view text)
 {
     if (is_plain_ascii(text))

@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -61,8 +62,15 @@ inline std::optional<std::string_view> unless_empty(std::string_view text)
 /// The whole of `text` as a decimal or 0x number.
 inline std::optional<uint64_t> to_number(std::string_view text)
 {
-    const bool hex = text.starts_with("0x") || text.starts_with("0X");
+    // A trace line has a dozen numbers, nearly all too short to need from_chars's overflow checks.
     uint64_t value = 0;
+    size_t digits = 0;
+    while (digits < text.size() && is_digit(text[digits]))
+        value = value * 10 + static_cast<uint64_t>(text[digits++] - '0');
+    if (digits == text.size() && digits != 0 && digits <= std::numeric_limits<uint64_t>::digits10)
+        return value;
+
+    const bool hex = text.starts_with("0x") || text.starts_with("0X");
     const char *end = text.data() + text.size();
     const auto result = hex ? std::from_chars(text.data() + 2, end, value, 16)
                             : std::from_chars(text.data(), end, value, 10);
@@ -76,6 +84,11 @@ std::string unescape_octal(std::string_view text);
 
 /// Valid UTF-8 that cannot steer a terminal: control characters and stray bytes become \xNN.
 std::string printable(std::string_view text);
+void append_printable(std::string &line, std::string_view text);
+
+/// Printable `text` in lines of at most `cells`, broken between words where it can be. Those
+/// after the first are indented.
+std::vector<std::string> wrap(std::string_view text, size_t cells);
 
 /// Terminal cells that printable `text` takes.
 size_t display_width(std::string_view text);

@@ -237,10 +237,11 @@ void write_diagnosis(JsonWriter &json, const Diagnosis &diagnosis)
 
 std::string object_kind(const Record &snapshot)
 {
-    static const std::map<std::string, std::string> kinds{
-        {"FULL_QPC", "qp"}, {"FULL_CQC", "cq"}, {"FULL_SRQC", "srq"}, {"MKEY", "mr"}};
-    const auto kind = kinds.find(snapshot.type->name);
-    return kind != kinds.end() ? kind->second : snapshot.type->name;
+    for (const auto &[kind, type] : object_kinds_in_dumps) {
+        if (snapshot.is(type))
+            return std::string(kind);
+    }
+    return snapshot.type->name;
 }
 
 Table snapshot_table(const std::vector<Record> &snapshots)

@@ -5,6 +5,8 @@
 #include "model/diagnosis.h"
 #include "views/table.h"
 
+#include <array>
+
 namespace dca {
 
 /// Each field's name and text.
@@ -19,6 +21,10 @@ std::string format_reply(const dump::Reply &reply);
 void write_record(JsonWriter &json, const dump::Record &record);
 void write_reply(JsonWriter &json, const dump::Reply &reply);
 void write_diagnosis(JsonWriter &json, const Diagnosis &diagnosis);
+
+/// The short name of each kind of object, and the segment that has its context.
+inline constexpr std::array<std::pair<std::string_view, std::string_view>, 4> object_kinds_in_dumps{
+    {{"qp", "FULL_QPC"}, {"cq", "FULL_CQC"}, {"srq", "FULL_SRQC"}, {"mr", "MKEY"}}};
 
 /// "qp", "cq", "srq" or "mr"
 std::string object_kind(const dump::Record &snapshot);

@@ -9,7 +9,8 @@ namespace dca {
 
 void print_findings(const Findings &findings)
 {
-    static constexpr std::array verdict_styles{Style::good, Style::warning, Style::bad};
+    static constexpr std::array verdict_styles{Style::good, Style::warning, Style::bad,
+                                               Style::warning};
     for (const Finding &finding : findings) {
         const auto verdict = static_cast<size_t>(finding.verdict);
         print("{} {:<13} {}\n",

@@ -148,7 +148,7 @@ void add_usage(Exposition &out, const Labels &labels, const Device &device)
 {
     for (const Usage &usage : device.usage) {
         const Labels own = with(labels, "object", usage.object);
-        const std::string unit = usage.object.ends_with("MEM") ? "_bytes" : "";
+        const std::string unit = usage.in_bytes() ? "_bytes" : "";
         out.add("usage_limit" + unit, "Capacity of a resource; 0 for no limit.", own, usage.total);
         out.add("usage_current" + unit, "Use of a resource.", own, usage.current);
         out.add("usage_peak" + unit, "Highest use of a resource since the last reset.", own,

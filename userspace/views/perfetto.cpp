@@ -93,7 +93,7 @@ void PerfettoWriter::add(const TraceEvent &event, const std::optional<Span> &spa
 {
     const Track track = track_of(event);
     last_ns_ = event.time_ns;
-    args_writer_.object([&] { write_event_fields(args_writer_, event); });
+    args_writer_.object([&] { write_event_fields(args_writer_, event, WrIdBase::decimal); });
     json_.object([&] {
         begin("i", event.name, track.pid, event.time_ns);
         json_.field("tid", track.id);

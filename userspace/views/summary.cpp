@@ -57,7 +57,7 @@ void print_device(const Device &device)
     for (const Counter &resource : device.resources)
         objects.push_back(fmt::format("{} {}", resource.name, resource.value));
     for (const Usage &usage : device.usage) {
-        if (device.resources.empty() && usage.current && !usage.object.ends_with("MEM"))
+        if (device.resources.empty() && usage.current && !usage.in_bytes())
             objects.push_back(fmt::format("{} {}", usage.object, *usage.current));
     }
     if (!objects.empty())

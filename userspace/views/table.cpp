@@ -110,6 +110,13 @@ Layout::Layout(const std::vector<Column> &columns, const std::vector<size_t> &ro
         if (!known[i])
             placed_.erase(placed_.begin() + static_cast<ptrdiff_t>(i));
     }
+
+    size_t end = 0;
+    for (size_t i = 0; i < placed_.size(); i++) {
+        end += placed_[i].width + (i != 0 ? 2 : 0);
+        if (end > style.width && i != 0)
+            placed_.resize(i);
+    }
 }
 
 void Layout::append(std::string &line, const Placed &placed, std::string_view text)

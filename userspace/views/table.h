@@ -49,7 +49,8 @@ struct Column {
 
 struct TextStyle {
     bool wide = false;
-    bool human = false; ///< sizes as "1.5 MB", rather than in the title's unit
+    bool human = false;      ///< sizes as "1.5 MB", rather than in the title's unit
+    size_t width = SIZE_MAX; ///< The last columns are left out until the rest fit.
 };
 
 /// Draws the rows of a table as aligned text.

@@ -128,6 +128,9 @@ Table usage_table(const Model &model)
     add_item(table, "current", "Current", Kind::count, &Usage::current);
     add_item(table, "max", "Max", Kind::count, &Usage::max);
     add_item(table, "fail", "Fail", Kind::count, &Usage::fail);
+    add_item(table, "unit", "Unit", Kind::text, [](const Usage &usage) {
+        return std::string_view(usage.in_bytes() ? "bytes" : "objects");
+    });
     return table;
 }
 

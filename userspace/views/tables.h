@@ -41,7 +41,8 @@ Column &add_device(TableOf<Row> &table)
 template <typename Row>
 void add_process(TableOf<Row> &table, const Model &model)
 {
-    table.add("pid", "PID", Kind::pid, &Row::pid);
+    table.add("pid", "PID", Kind::pid,
+              [](const Row &row) { return row.pid == unknown_pid ? Cell() : Cell(row.pid); });
     table.add("command", "Command", Kind::text,
               [&model](const Row &row) { return model.command(row.pid); });
 }

@@ -52,6 +52,15 @@ bool is_json_number(std::string_view text)
            (text.size() == 1 || text.front() != '0') && std::ranges::all_of(text, is_digit);
 }
 
+void write_wr_id(JsonWriter &json, std::string_view text, WrIdBase base)
+{
+    const bool as_wanted = text.starts_with("0x") == (base == WrIdBase::hex);
+    if (const Figure id = as_wanted ? Figure() : to_number(text))
+        json.value(base == WrIdBase::hex ? fmt::format("{:#x}", *id) : std::to_string(*id));
+    else
+        json.value(text);
+}
+
 } // namespace
 
 // Built by hand, since this line is most of the time that a long trace takes.
@@ -69,11 +78,19 @@ std::string format_event(const TraceEvent &event)
     append_padded(line, event.time_ns / 1'000'000'000, 5, ' ');
     line += '.';
     append_padded(line, event.time_ns / 1000 % 1'000'000, 6, '0');
-    line.append(": ")
-        .append(printable(event.name))
-        .append(": ")
-        .append(printable(event.text))
-        .append(1, '\n');
+    line.append(": ").append(printable(event.name)).append(": ");
+
+    // The kernel prints a wr_id in hex, and the tool's text has it in decimal everywhere.
+    const std::string_view wr_id = event.field("wr_id");
+    if (const Figure number = to_number(wr_id)) {
+        const auto at = static_cast<size_t>(wr_id.data() - event.text.data());
+        append_printable(line, event.text.substr(0, at));
+        line += std::to_string(*number);
+        append_printable(line, event.text.substr(at + wr_id.size()));
+    } else {
+        append_printable(line, event.text);
+    }
+    line += '\n';
     return line;
 }
 
@@ -83,7 +100,7 @@ std::string format_loss(const TraceLoss &loss)
                        loss.events ? fmt::format("{} ", *loss.events) : "");
 }
 
-void write_event_fields(JsonWriter &json, const TraceEvent &event)
+void write_event_fields(JsonWriter &json, const TraceEvent &event, WrIdBase base)
 {
     for (const TraceEvent::Field &field : event.fields()) {
         if (field.name == "qpn" && event.qpn)
@@ -91,9 +108,11 @@ void write_event_fields(JsonWriter &json, const TraceEvent &event)
         json.escaped_key(field.name == "qpn"     ? "srqn"
                          : field.name == "event" ? "async_event"
                                                  : field.name);
-        // These use all 64 bits, which most readers of JSON would round.
-        const bool wide = field.name == "wr_id" || field.name == "iova";
-        if (!wide && is_json_number(field.value))
+        // This and a wr_id use all 64 bits, which most readers of JSON would round.
+        const bool wide = field.name == "iova";
+        if (field.name == "wr_id")
+            write_wr_id(json, field.value, base);
+        else if (!wide && is_json_number(field.value))
             json.literal(field.value);
         else if (const Figure number = wide ? Figure() : to_number(field.value))
             json.value(*number);
@@ -113,7 +132,7 @@ void write_event(JsonWriter &json, const TraceEvent &event)
         json.field("device", unless_empty(event.device));
         json.field("pid", event.owner);
         json.field("qpn", event.qpn);
-        write_event_fields(json, event);
+        write_event_fields(json, event, WrIdBase::hex);
     });
 }
 

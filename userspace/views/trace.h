@@ -14,8 +14,11 @@ std::string format_loss(const TraceLoss &loss);
 
 void write_event(JsonWriter &json, const TraceEvent &event);
 void write_loss(JsonWriter &json, const TraceLoss &loss);
+
+/// What people read has a wr_id in decimal. Scripts get it as the kernel prints it.
+enum class WrIdBase { decimal, hex };
 /// The event's own fields, as members of the open object.
-void write_event_fields(JsonWriter &json, const TraceEvent &event);
+void write_event_fields(JsonWriter &json, const TraceEvent &event, WrIdBase base);
 
 class TraceSummary {
 public:

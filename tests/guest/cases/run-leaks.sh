@@ -31,7 +31,24 @@ a_removed_device_leaves_no_leak() {
 	assert_match "$(rdma-dca-stat mem --include-exited)" '^dca0 +[0-9]+ +leaker'
 }
 
+a_gate_that_checked_nothing_fails() {
+	run 3 --fail-on leak --junit "$WORK/report.xml" -- true
+	assert_match "$OUTPUT" '^FAIL leak: nothing was checked: no process opened a dca device$'
+	assert_match "$(<"$WORK/report.xml")" '<testsuite .* tests="2" failures="1"'
+
+	run 3 --fail-on leak --wait 10ms --junit "$WORK/report.xml" -- sh -c 'leaker tidy; sleep 20 >/dev/null 2>&1 &'
+	assert_match "$OUTPUT" '^FAIL leak: not everything was checked: children'
+	assert_match "$(<"$WORK/report.xml")" '<testsuite .* tests="2" failures="1"'
+}
+
+no_history_is_no_error() {
+	assert_status 0 rdma-dca-stat mem --include-exited
+	assert_no_match "$OUTPUT" '^rdma-dca-stat: '
+}
+
 topology_local
+check "no history is no error" no_history_is_no_error
+check "a gate that checked nothing fails" a_gate_that_checked_nothing_fails
 check "a tidy program passes" a_tidy_program_passes
 check "what is left at exit is counted" leaks_are_counted exit
 check "what is left at ibv_close_device is counted" leaks_are_counted close

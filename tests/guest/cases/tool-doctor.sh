@@ -25,6 +25,7 @@ healthy() {
 	assert_status 0 rdma-dca-stat doctor
 	assert_no_match "$OUTPUT" '^(fault|unchecked)'
 	assert_match "$OUTPUT" '^ok +firewall +dca0: '
+	assert_match "$OUTPUT" "^(ok|note) +rdma_core .*rdma-core $(dpkg-query -W -f '${Version}' libibverbs1 | cut -d - -f 1)"
 }
 
 # hiding PATH COMMAND...: runs it with an empty directory over PATH.
@@ -86,6 +87,31 @@ rxe_added_later() {
 	rdma link del rxe0
 }
 
+rxe_in_the_same_namespace() {
+	ip link add dummy-rxe type dummy
+	configure_netdev dummy-rxe 9 1
+	add_device rxe0 dummy-rxe
+	wait_for_devices rxe0
+	finds reach 'dca0: it cannot reach rxe0'
+	rdma link del rxe0
+}
+
+both_ends_of_a_veth() {
+	ip link add left type veth peer name right
+	configure_netdev left 8 1
+	configure_netdev right 8 2
+	add_device dca2 left
+	add_device dca3 right
+	wait_for_devices dca2 dca3
+	finds reach 'dca2: it cannot reach dca3'
+	# The mend is a command that works.
+	sh -ec "$(sed -n "s/.*namespace, or '\(.*\)'.$/\1/p" <<<"$OUTPUT")"
+	is_healthy
+	run_pair dca2 dca3 4 ibv_rc_pingpong -n 5
+	rdma link del dca2
+	rdma link del dca3
+}
+
 firewall() {
 	nft 'add table inet t; add chain inet t input { type filter hook input priority 0; }'
 	nft 'add rule inet t input iifname "dummy-dca0" udp dport { 53, 4000-5000 } counter drop'
@@ -133,6 +159,8 @@ check 'a process at its limits' process_at_its_limits
 check 'a GID with no address' gid_without_address
 check 'two devices on one address' shared_address
 check 'rxe added later' rxe_added_later
+check 'rxe in the same namespace' rxe_in_the_same_namespace
+check 'both ends of a veth' both_ends_of_a_veth
 check firewall firewall
 check "a path MTU above the link's" path_mtu
 check 'without root' without_root

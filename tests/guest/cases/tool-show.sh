@@ -100,6 +100,42 @@ other_driver() {
 	release_load
 }
 
+# owner_shown DEVICE main|thread REGEX: as nobody sees it; PID stands for the right one.
+owner_shown() {
+	local qpn maker
+
+	mkfifo "$WORK/qpn"
+	qp-by-thread "$1" "$2" >"$WORK/qpn" &
+	maker=$!
+	read -r qpn <"$WORK/qpn"
+	rm "$WORK/qpn"
+	assert_status 0 as_nobody rdma-dca-stat qp -j -d "$1" --qp "1,$qpn"
+	assert_match "$OUTPUT" "\"qpn\":1,\"pid\":0,.*\"qpn\":$qpn,\"pid\":${3/PID/$maker},"
+	kill "$maker"
+}
+
+drivers_under_other_descriptions() {
+	echo -n 'host rxe0' >/sys/class/infiniband/rxe0/node_desc
+	assert_status 0 as_nobody rdma-dca-stat
+	assert_match "$OUTPUT" '^dca0: rdma_dca, '
+	assert_match "$OUTPUT" '^rxe0: rdma_rxe, '
+}
+
+copied_folder() {
+	mkdir "$WORK/copy"
+	assert_status 0 cp -r "$DEBUGFS" "${DEBUGFS}_test" "$WORK/copy"
+	assert_eq "$OUTPUT" '' 'what cp says'
+	assert_eq "$(json pool --debugfs "$WORK/copy" -p "$HOLDER")" "$(json pool -p "$HOLDER")"
+	assert_status 1 rdma-dca-stat stuck --debugfs "$WORK/copy"
+	assert_match "$OUTPUT" 'A copy of debugfs has no contexts'
+	assert_no_match "$OUTPUT" 'Nothing has waited'
+}
+
+dump_by_short_name() {
+	assert_match "$(rdma-dca-stat dump qp 1 -d dca0)" 'type +GSI'
+	assert_fails 'dump menu' rdma-dca-stat dump queue 1
+}
+
 odd_process_name() {
 	local name=$'a "b"\\\e[2J\n\xff'
 
@@ -163,6 +199,12 @@ check counters counters
 check bundle bundle
 check 'stats and their reset' stats_and_reset
 check 'stock rxe' other_driver
+check 'a QP whose thread has ended' owner_shown dca0 main PID
+check 'the same on rxe' owner_shown rxe0 main PID
+check 'a QP whose owner cannot be told' owner_shown rxe0 thread null
+check 'a rewritten node_desc' drivers_under_other_descriptions
+check 'a copied folder' copied_folder
+check 'dump by a short name' dump_by_short_name
 check 'an odd process name' odd_process_name
 check metrics metrics
 check 'processes come and go' processes_come_and_go

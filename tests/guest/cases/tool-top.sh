@@ -76,6 +76,18 @@ errors_and_why() {
 	term send-keys 3
 }
 
+a_hung_program_shows() {
+	ln -s "$BIN/rdma-dca-stat" "$WORK/waiter"
+	rdma-dca-stat inject rnr --comm waiter --count 0 >/dev/null
+	"$WORK/waiter" load -q -d dca0 --no-memory --qps 1 --op send -t 1h --timeout 1h &
+	term send-keys 1
+	shows 'QPs +Stuck' "^ *$! +waiter +1 +1 " '^Stuck: ' "waiter \(pid $!\): SEND .* has waited" 'for ever$'
+	kill -KILL $!
+	term send-keys '?'
+	shows 'Reverse the order'
+	term send-keys '?' 3
+}
+
 resize() {
 	term resize-window -x 130 -y 40
 	shows 'Posts/s' '^rdma-dca-stat top.{105}[0-9:]{8}$'
@@ -124,6 +136,7 @@ start
 check 'fits 80x24' fits_80x24
 check 'sort, filter and open' sort_filter_and_open
 check 'errors, and why' errors_and_why
+check 'a hung program shows' a_hung_program_shows
 check resize resize
 check quit quit
 check 'NO_COLOR, ASCII and Ctrl-C' no_color_and_ctrl_c

@@ -110,6 +110,19 @@ every_way_of_ending_cleans_up() {
 	assert_eq "$(ls "$TRACING/instances")" '' 'what is left of the instances'
 }
 
+top_level_options_do_not_matter() {
+	local option
+
+	for option in latency-format fields; do
+		echo 1 >"$TRACING/options/$option"
+		follow "$option" -j --summary
+		echo 0 >"$TRACING/options/$option"
+		work
+		stop INT "$TRACER"
+		assert_json "$(<"$WORK/$option")" '.times | INDEX(.name).post_to_completion.count >= 20'
+	done
+}
+
 saved_text() {
 	local file expected
 
@@ -125,10 +138,13 @@ saved_text() {
 	cp "$TRACING/trace" "$WORK/tgid"
 	echo 0 >"$TRACING/options/record-tgid"
 	echo 1 >"$TRACING/options/irq-info"
+	echo 1 >"$TRACING/options/latency-format"
+	cp "$TRACING/trace" "$WORK/latency"
+	echo 0 >"$TRACING/options/latency-format"
 	# Unlike with "trace", reading this waits for more.
 	dd if="$TRACING/trace_pipe" iflag=nonblock bs=64k >"$WORK/piped" 2>/dev/null || true
 
-	for file in tgid piped; do
+	for file in tgid latency piped; do
 		assert_eq "$(rdma-dca-stat trace --file - -j --summary <"$WORK/$file" | jq -c .counts)" "$expected" "$file"
 	done
 }
@@ -140,4 +156,5 @@ check filters filters
 check 'summary and timeline' summary_and_timeline
 check 'lost events' lost_events
 check 'every way of ending cleans up' every_way_of_ending_cleans_up
+check "the top level's options" top_level_options_do_not_matter
 check 'text saved from tracefs' saved_text

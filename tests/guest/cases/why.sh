@@ -20,7 +20,23 @@ bundle_gives_the_same_answer() {
 	assert_match "$(rdma-dca-stat --from "$WORK/bundle.tar.gz" dump FULL_QPC 1)" 'type +GSI'
 }
 
+requested_moves_take_one_line() {
+	local summed='Programs asked for 12 moves to the error state, which is no failure'
+	local load=(rdma-dca-stat load -q -d dca0 --no-memory --messages 1)
+
+	"${load[@]}" --qps 12 --flush 12 >/dev/null
+	assert_eq "$(rdma-dca-stat why | cut -d ';' -f 1)" "No failure is on record."$'\n'"$summed"
+
+	rdma-dca-stat inject remote-access >/dev/null
+	assert_status 1 "${load[@]}" --qps 2
+	"${load[@]}" --qps 12 --flush 12 >/dev/null
+	assert_status 0 rdma-dca-stat why
+	assert_match "${OUTPUT%%$'\n'*}" 'RDMA WRITE wr_id [0-9]+ was refused'
+	assert_eq "$(tail -n +5 <<<"$OUTPUT" | cut -d ';' -f 1)" "${summed/12/24}"
+}
+
 topology_veth dca0 dca1
+check "requested moves to ERR take one line" requested_moves_take_one_line
 verbs_suites dca0 dca0 4 "$WHY_SUITES"
 verbs_suites dca0 dca1 4 "$WHY_SUITES"
 check "a bundle gives the same answer with no module" bundle_gives_the_same_answer

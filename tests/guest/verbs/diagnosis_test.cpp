@@ -245,6 +245,19 @@ TEST_F(Why, CqOverrun)
                                     " overran: it holds 3 completions"}));
 }
 
+TEST_F(Why, CqOverrunAtTheResponder)
+{
+    const Pair small = pair({.cq_entries = 3});
+    for (uint64_t id = 0; id < 3; ++id) {
+        small.b.receive(id);
+        ASSERT_TRUE(small.a.performs({}));
+    }
+    small.b.receive(3);
+    small.a.post({});
+    ASSERT_NE(small.a.next().status, IBV_WC_SUCCESS);
+    EXPECT_TRUE(says(why(small.a), {" overran: it holds 3 completions"}));
+}
+
 TEST_F(Why, FlushThatWasAskedFor)
 {
     b.receive(1);

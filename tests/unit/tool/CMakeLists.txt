@@ -2,10 +2,13 @@
 add_executable(tool-test
   bundle_test.cpp
   commands_test.cpp
+  diagnosis_test.cpp
   doctor_test.cpp
   dump_test.cpp
   formats_test.cpp
   inject_test.cpp
+  output_file_test.cpp
+  owners_test.cpp
   top_test.cpp
   trace_test.cpp
 )

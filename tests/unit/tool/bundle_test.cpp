@@ -5,6 +5,10 @@
 #include "util/limits.h"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#define ZLIB_CONST
+#include <zlib.h>
 
 namespace dca {
 namespace {
@@ -131,6 +135,70 @@ TEST_F(Bundle, AFailureLeavesTheOldFile)
     write("debugfs/other", "");
     EXPECT_EQ(run({"bundle", path("b")}).status, 1);
     EXPECT_EQ(read("b"), "old");
+}
+
+TEST_F(Bundle, IsReadUnpackedAndPackedAgain)
+{
+    const Files files = read_bundle(path("bundles/version-1.tar.gz"));
+    Files in_folder;
+    for (const auto &[name, content] : files) {
+        write("report/" + name, content);
+        in_folder["./report/" + name] = content;
+    }
+    write("report/notes.txt", "not a member");
+    write("again.tar", tar_of(in_folder));
+
+    EXPECT_EQ(read_bundle(path("report")), files);
+    EXPECT_EQ(read_bundle(path("again.tar")), files);
+    EXPECT_TRUE(contains(run_tool({"why", "--from", path("report")}).out, "refused by QP 718"));
+    EXPECT_TRUE(fails(run_tool({"--from", path("traces")}), 1, "no manifest.json"));
+}
+
+/// Deflate blocks that can be put together in any order.
+std::string deflated(const std::string &bytes)
+{
+    std::string packed(compressBound(bytes.size()), '\0');
+    z_stream stream{.next_in = reinterpret_cast<const Bytef *>(bytes.data()),
+                    .avail_in = static_cast<uInt>(bytes.size()),
+                    .next_out = reinterpret_cast<Bytef *>(packed.data()),
+                    .avail_out = static_cast<uInt>(packed.size())};
+    EXPECT_EQ(deflateInit2(&stream, 1, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY), Z_OK);
+    EXPECT_EQ(deflate(&stream, Z_FULL_FLUSH), Z_OK);
+    packed.resize(stream.total_out);
+    deflateEnd(&stream);
+    return packed;
+}
+
+/// Ends the process with the tool's status, having let it map 64 MB more.
+void run_in_little_memory(std::vector<std::string> arguments)
+{
+    const rlim_t size = std::stoul(read_file("/proc/self/statm")) * getpagesize() + 64 * megabyte;
+    const rlimit limit{size, size};
+    _exit(setrlimit(RLIMIT_AS, &limit) != 0
+              ? 99
+              : static_cast<int>(run_cli(make_commands(), std::move(arguments))));
+}
+
+TEST_F(Bundle, OnePastTheLimitIsRefusedBeforeItTakesMemory)
+{
+    const std::string zeros = deflated(std::string(megabyte, '\0'));
+    std::string archive("\x1f\x8b\x08\0\0\0\0\0\0\x03", 10);
+    for (const char *name : {"a", "b", "c", "d"}) {
+        archive += deflated(tar_member(name, "", limits::file_size));
+        for (uint64_t size = 0; size < limits::file_size; size += megabyte)
+            archive += zeros;
+    }
+    write("b", archive);
+    EXPECT_EXIT(run_in_little_memory({"--from", path("b")}), testing::ExitedWithCode(1),
+                "more than the limit of 200000 files or 1024 MB");
+}
+
+TEST_F(Bundle, LackOfMemoryIsToldInWords)
+{
+    write("b", "");
+    std::filesystem::resize_file(path("b"), 200 * megabyte);
+    EXPECT_EXIT(run_in_little_memory({"--from", path("b")}), testing::ExitedWithCode(1),
+                "there is not enough memory");
 }
 
 } // namespace

@@ -199,5 +199,20 @@ TEST_F(Metrics, TheFileIsReplacedWholeOrLeftAlone)
     EXPECT_EQ(list_directory(path("out")).size(), 1U);
 }
 
+TEST_F(Cli, HelpIsACommandToo)
+{
+    EXPECT_TRUE(contains(run_tool({"help"}).out, "Commands:"));
+    EXPECT_TRUE(contains(run_tool({"help", "stuck"}).out, "--for TIME"));
+    EXPECT_TRUE(fails(run_tool({"help", "stuk"}), 2, "no command 'stuk'"));
+}
+
+TEST_F(Tables, StatsHaveUnits)
+{
+    const Json rows = run({"stats", "-j", "-d", "dca0", "--object", "QID,RQTMEM"}).rows("stats");
+    EXPECT_EQ(rows.at(0).at("unit"), "objects");
+    EXPECT_EQ(rows.at(1).at("unit"), "bytes");
+    EXPECT_TRUE(contains(run({"stats"}).out, "Fail  Unit\n"));
+}
+
 } // namespace
 } // namespace dca

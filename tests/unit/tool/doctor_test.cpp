@@ -25,7 +25,7 @@ void add_device(Host &host, const std::string &name, std::string_view driver,
 
 Host healthy()
 {
-    Host host{.module_loaded = true, .uverbs_loaded = true};
+    Host host{.module_loaded = true, .uverbs_loaded = true, .rdma_core = Release{64, 0}};
     add_device(host, "dca0", drivers::dca, "eth0", "10.0.0.1");
     host.processes.push_back({.pid = 5,
                               .self = true,
@@ -48,16 +48,16 @@ std::string checks_with(Verdict verdict, const Host &host)
 TEST(Doctor, AHealthyHostPassesEveryCheck)
 {
     EXPECT_EQ(checks_with(Verdict::ok, healthy()),
-              "module,debugfs,memlock,descriptors,max_map_count,provider,port,gid,address,netdev,"
-              "mtu,firewall");
+              "module,debugfs,rdma_core,memlock,descriptors,max_map_count,provider,port,gid,"
+              "address,netdev,reach,mtu,firewall");
 }
 
 TEST(Doctor, LinkLocalAddressesMayRepeat)
 {
     Host host = healthy();
-    add_device(host, "rxe0", drivers::rxe, "eth1", "10.0.1.1");
+    add_device(host, "dca1", drivers::dca, "eth1", "10.0.1.1");
     EXPECT_EQ(checks_with(Verdict::fault, host), "");
-    add_device(host, "rxe1", drivers::rxe, "eth2", "10.0.0.1");
+    add_device(host, "dca2", drivers::dca, "eth2", "10.0.0.1");
     EXPECT_EQ(checks_with(Verdict::fault, host), "address,address");
 }
 
@@ -125,6 +125,45 @@ TEST(Firewall, NamesAPolicyUnlessARuleOpensThePort)
                              "iifname \"eth*\" accept", "ip saddr 10.0.0.2 udp dport 4791 accept"})
         EXPECT_EQ(blamed("drop", {rule, "udp dport 4791 drop"}), "") << rule;
     EXPECT_EQ(blamed("drop", {"jump sub", "reject"}, "udp dport 4791 accept"), "");
+}
+
+TEST(Doctor, LinksOfOneNamespaceNeedAWayToEachOther)
+{
+    for (const std::string_view driver : {drivers::dca, drivers::rxe}) {
+        Host host = healthy();
+        add_device(host, "other", driver, "eth1", "10.0.0.2");
+        const bool ours = driver == drivers::dca;
+        EXPECT_EQ(checks_with(Verdict::fault, host), ours ? "" : "reach");
+
+        host.netdevs["eth0"].subnets = host.netdevs["eth1"].subnets = {"10.0.0.0/24"};
+        host.netdevs["eth0"].accepts_local = true;
+        EXPECT_EQ(checks_with(Verdict::fault, host), ours ? "reach,reach" : "reach");
+        host.netdevs["eth1"].accepts_local = true;
+        EXPECT_EQ(checks_with(Verdict::fault, host), "");
+    }
+}
+
+TEST(Doctor, NamesTheFaultsOfEachRdmaCore)
+{
+    const auto notes = [](uint64_t series, uint64_t update) {
+        Host host = healthy();
+        host.rdma_core = {series, update};
+        std::string text;
+        for (const Finding &finding : diagnose(host)) {
+            if (finding.verdict == Verdict::note)
+                text += contains(finding.message, "ibv_next_poll") ? "poll " : "inline ";
+        }
+        return text;
+    };
+    EXPECT_EQ(notes(33, 0), "");
+    EXPECT_EQ(notes(39, 0), "inline poll ");
+    EXPECT_EQ(notes(44, 11), "inline poll ");
+    EXPECT_EQ(notes(44, 12), "poll ");
+    EXPECT_EQ(notes(54, 0), "inline poll ");
+    EXPECT_EQ(notes(55, 0), "inline ");
+    EXPECT_EQ(notes(63, 0), "inline ");
+    EXPECT_EQ(notes(63, 1), "");
+    EXPECT_EQ(notes(64, 0), "");
 }
 
 } // namespace

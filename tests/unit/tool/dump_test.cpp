@@ -137,5 +137,30 @@ TEST_F(Dumps, OtherFilesAreRefused)
     EXPECT_TRUE(fails(on("", {"snapshots"}), 1, "the dump is empty"));
 }
 
+TEST_F(Dumps, AnObjectsShortNameStandsForItsContext)
+{
+    const Result result = on(sample, {"dump", "qp", "17"});
+    EXPECT_TRUE(contains(result.out, "FULL_QPC, qpn 17"));
+    EXPECT_TRUE(fails(on(sample, {"dump", "qp", "555"}), 1, "Without an index"));
+    EXPECT_TRUE(fails(on(sample, {"dump", "queue", "1"}), 1, "dump menu' lists the segments"));
+}
+
+TEST_F(Dumps, WhatCannotBeReadGivesNoAllClear)
+{
+    const size_t drops = sample.find("DCAD", second() + 1);
+    const std::string no_snapshots = sample.substr(drops);
+    for (const auto &[result, message] : std::vector<std::pair<Result, std::string>>{
+             {on("", {"why"}), "the dump is empty"},
+             {on("", {"why", "--json"}), "cannot tell whether anything failed"},
+             {on(read("bundles/version-1.tar.gz"), {"why"}), "Read a bundle with --from"},
+             {run_tool({"why", "--file", path("debugfs")}), "is a directory"},
+             {on(no_snapshots, {"why"}), "neither snapshots nor"},
+             {run({"why"}), "cannot tell whether anything failed"},
+             {run({"stuck"}), "A copy of debugfs has no contexts"}}) {
+        EXPECT_TRUE(fails(result, 1, message));
+        EXPECT_EQ(result.out, "");
+    }
+}
+
 } // namespace
 } // namespace dca

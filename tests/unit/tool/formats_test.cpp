@@ -27,6 +27,11 @@ std::string squeezed(std::string text, std::string_view blank)
     return replaced(text, " ", blank);
 }
 
+auto stamped(const std::string &time)
+{
+    return [time](const std::string &text) { return time + replaced(text, "\n", '\n' + time); };
+}
+
 struct Variant {
     const char *name;
     std::function<std::string(const std::string &)> make;
@@ -48,6 +53,14 @@ const std::vector<Variant> variants{
     {"NoBreakSpaces", [](const std::string &text) { return replaced(text, " ", "\xc2\xa0"); }},
     {"Coloured",
      [](const std::string &text) { return replaced(text, "1", "\033[01;31m\033[K1\033[m"); }},
+    {"GithubLog", stamped("2026-12-30T01:02:03.1234567Z ")},
+    {"GitlabLog", stamped("2026-12-30T01:02:03.123456Z 01O ")},
+    {"JenkinsLog", stamped("[2026-12-30T01:02:03.123Z] ")},
+    {"TimeOfDay", stamped("01:02:03  ")},
+    {"Nuls",
+     [](const std::string &text) {
+         return replaced(text, "\n", {"\n\0", 2});
+     }},
     {"Indented", [](const std::string &text) { return "    " + replaced(text, "\n", "\n    "); }},
 };
 
@@ -61,6 +74,8 @@ protected:
                                                    {"qp", "-j"},
                                                    {"mem", "-j"},
                                                    {"stats", "-j"},
+                                                   {"inject", "list", "-j"},
+                                                   {"mem", "-j", "--include-exited"},
                                                    {"counters", "-j", "--qp", "all"},
                                                    {"trace", "-j", "-f", path("traces/dca.txt")},
                                                    {"trace", "-j", "-f", path("traces/hns.txt")}}) {

@@ -83,5 +83,45 @@ TEST(RunReport, JunitHoldsAnyCommandLine)
     EXPECT_TRUE(contains(xml, R"(name="a&lt;b &quot;&amp;\x01" tests="1" failures="1")"));
 }
 
+TEST_F(Inject, AFileThatHoldsNothingIsNotTakenForNone)
+{
+    const std::string processes = "debugfs/rdma_dca_test/processes";
+    write(rules_file, "> " + replaced(read(rules_file), "\n", "\n> "));
+    EXPECT_TRUE(fails(run({"inject", "list"}), 1, "rules:2: something stands before 'rule id='"));
+    write(rules_file, "");
+    EXPECT_TRUE(fails(run({"inject", "list"}), 1, "rules is empty"));
+    write(rules_file, "hooks enabled=0\n");
+    EXPECT_EQ(run({"inject", "list"}).out, "no rules\n");
+
+    write(processes, "");
+    EXPECT_TRUE(fails(run({"mem", "--include-exited"}), 0, "processes is empty"));
+    write(processes, "cat: processes: Permission denied\n");
+    EXPECT_TRUE(fails(run({"mem", "--include-exited"}), 1, "is no list of processes"));
+}
+
+TEST(RunReport, AGateThatCheckedNothingDoesNotPass)
+{
+    const std::vector<ProcessHistory> one{{.pid = 7}};
+    for (const char *kind : {"leak", "qp-error"}) {
+        const RunReport clean{.command = {"app"}, .fail_on = {kind}, .processes = one};
+        EXPECT_EQ(clean.status(), ExitStatus::done);
+        EXPECT_TRUE(contains(report_junit(clean), R"(tests="2" failures="0")"));
+
+        std::vector<RunReport> blind(3, clean);
+        blind[0].processes.clear();
+        blind[1].ending.left_children = true;
+        blind[2].unfollowed = 1;
+        for (RunReport &report : blind) {
+            EXPECT_EQ(report.status(), ExitStatus::findings);
+            EXPECT_TRUE(contains(report_junit(report), R"(tests="2" failures="1")"));
+            EXPECT_TRUE(contains(report_junit(report), "thing was checked: "));
+            report.fail_on.clear();
+            EXPECT_EQ(report.status(), ExitStatus::done);
+        }
+    }
+    EXPECT_EQ((RunReport{.fail_on = {"unfired-rule"}, .processes = one}.status()),
+              ExitStatus::findings);
+}
+
 } // namespace
 } // namespace dca

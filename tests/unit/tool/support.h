@@ -4,7 +4,7 @@
 
 #include "cli/cli.h"
 #include "commands/commands.h"
-#include "util/file.h"
+#include "util/output_file.h"
 
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>

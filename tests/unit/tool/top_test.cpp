@@ -152,5 +152,34 @@ TEST_F(Top, FitsAnySize)
     }
 }
 
+TEST_F(Top, NothingIsCutAt80Columns)
+{
+    const std::string text =
+        "client: RDMA WRITE wr_id 63 was refused by QP 718: rkey 0x384 covers 4096 "
+        "bytes, and the request ends 58 bytes past it";
+    for (uint32_t qpn = 1; qpn < 30; qpn++)
+        monitor.log({.device = "dca0", .qpn = qpn, .text = text});
+    EXPECT_TRUE(contains(draw(), "ends 58 bytes past it\n"));
+    EXPECT_TRUE(contains(draw(), "q quit\n"));
+    type("4");
+    screen.press(key_end);
+    EXPECT_TRUE(contains(draw(), "dca0 QP 1, client"));
+    EXPECT_TRUE(
+        contains(draw(), "=>  0x384 covers 4096 bytes, and the request ends 58 bytes past it\n"));
+
+    // A column that does not fit goes whole.
+    type("1");
+    EXPECT_TRUE(contains(draw({35, 24}), "QPs    Held\n"));
+}
+
+TEST_F(Top, AQuestionMarkListsTheKeys)
+{
+    EXPECT_TRUE(contains(draw(), "? help"));
+    type("?");
+    EXPECT_TRUE(contains(draw(), "Reverse the order"));
+    type("2");
+    EXPECT_TRUE(contains(draw(), "[1 Processes]"));
+}
+
 } // namespace
 } // namespace dca

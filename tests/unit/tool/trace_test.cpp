@@ -227,5 +227,43 @@ TEST_F(Trace, PerfettoDestroysNothing)
     EXPECT_EQ(read("timeline.json"), "old");
 }
 
+TEST_F(Trace, ANulCostsOnlyItsOwnLine)
+{
+    const std::string damaged = replaced(post(1, 2, true), "opcode", {"op\0ode", 6});
+    for (const std::string &text :
+         {damaged + post(0, 1, true), post(0, 1, true) + damaged + damaged}) {
+        const Result result = trace_of(text + completion(2, 1), {"-j", "-s"});
+        EXPECT_TRUE(fails(result, 1, "has a NUL byte"));
+        EXPECT_EQ(result.json().at("events"), 2);
+    }
+    EXPECT_TRUE(fails(trace({}, "bundles/version-1.tar.gz"), 1, "read a bundle with --from"));
+}
+
+TEST_F(Trace, AnEmptyFileIsCalledSo)
+{
+    EXPECT_TRUE(fails(trace_of("", {"--summary"}), 0, "trace is empty"));
+    EXPECT_TRUE(fails(trace_of("# tracer: nop\n", {"--summary"}), 0, "no event"));
+}
+
+TEST_F(Trace, OtherTraceOptionsAreReadOrNamed)
+{
+    for (const char *time : {"1500us+", "1500us "}) {
+        const Json event =
+            trace_of(std::string("app-812   1d..1. ") + time + ": dca_drop: dev=dca0", {"-j"})
+                .json();
+        EXPECT_EQ(event.at("time_ns"), 1'500'000);
+        EXPECT_EQ(event.at("cpu"), 1);
+    }
+    EXPECT_TRUE(fails(trace_of(event(0, "drop", "reason=0x3 (3)"), {}), 1, "option 'fields' off"));
+}
+
+TEST_F(Trace, AWrIdIsDecimalForPeople)
+{
+    const std::string text = event(0, "rq_wqe", "wr_id=0x2a length=8");
+    EXPECT_TRUE(contains(trace_of(text, {}).out, "qpn=17 wr_id=42 length=8\n"));
+    EXPECT_TRUE(contains(trace_of(text, {"--perfetto", "-"}).out, R"("wr_id":"42")"));
+    EXPECT_EQ(trace_of(text, {"--json"}).json().at("wr_id"), "0x2a");
+}
+
 } // namespace
 } // namespace dca
