@@ -10,15 +10,11 @@ topology_local
 verbs_suites dca0 dca0 4 "$USAGE_SUITES"
 
 statistic_lists_every_counter() {
-	local listing name
+	local listing file
 
 	listing=$(rdma statistic show link dca0/1)
-	for name in {tx,rx}_{pkts,bytes} retransmits timeouts duplicate_requests out_of_sequence \
-		{tx,rx}_nak_{rnr,sequence,invalid_request,remote_access,remote_operation} \
-		drop_{malformed,checksum,icrc,fragment,policy,address,no_qp,qp_state,opcode,pkey,qkey} \
-		drop_{wrong_peer,no_receive,sequence,unexpected_response,no_memory,no_route,link_down} \
-		dca_{attach,detach,grow,shrink,overflow}; do
-		assert_match "$listing" " $name [0-9]+"
+	for file in /sys/class/infiniband/dca0/ports/1/hw_counters/*; do
+		[[ $file == */lifespan ]] || assert_match "$listing" " ${file##*/} [0-9]+"
 	done
 	assert_match "$listing" " tx_bytes $(counter dca0 tx_bytes) "
 }
