@@ -21,7 +21,8 @@
 	X(OVERFLOW, dca_overflow)                 \
 	X(LINK_DOWNED, link_downed)               \
 	X(CQ_WAITS, cq_waits)                     \
-	X(CQ_OVERPOLLS, cq_overpolls)
+	X(CQ_OVERPOLLS, cq_overpolls)             \
+	X(CQ_OVERRUNS, cq_overruns)
 
 /* The first four are in the order of their codes on the wire. */
 #define DCA_NAKS(X)                           \

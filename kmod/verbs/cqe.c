@@ -176,6 +176,7 @@ int dca_cq_lose(struct dca_cq *cq)
 	spin_unlock_irqrestore(&cq->lock, flags);
 
 	if (first_loss) {
+		dca_count(cq->pool->account, DCA_CNT_CQ_OVERRUNS);
 		dca_observe_cq_overrun(cq);
 		dca_observe_event(to_dca_dev(cq->ibcq.device), cq->pool, IB_EVENT_CQ_ERR, cq->num);
 		dca_notify(cq->notifier, &cq->ibcq, IB_EVENT_CQ_ERR);

@@ -73,6 +73,30 @@ TEST_F(Counters, CountEachKindOfNakAtBothEnds)
     provoke("remote_operation", 1, [](Pair &ends) { ends.b.receive(0, {{0, 64, 0}}); });
 }
 
+TEST_F(Counters, CountEachCqThatOverrunsOnce)
+{
+    const Counter overruns(requester.name, "cq_overruns");
+    for (uint64_t earlier = 0; earlier < 2; ++earlier) {
+        const auto [a, b] = pair({.cq_entries = 4});
+        const auto capacity = static_cast<uint64_t>(a.cq->cqe);
+        for (uint64_t id = 0; id < capacity; ++id) {
+            a.receive(id);
+            ASSERT_TRUE(b.performs({}));
+        }
+        EXPECT_EQ(overruns.rise(), earlier) << "a CQ that is only full";
+
+        // The WRITE's completion is lost first, and then that of the receive, as it is flushed.
+        a.receive(capacity);
+        a.post({.opcode = IBV_WR_RDMA_WRITE});
+        ASSERT_TRUE(requester.raises(IBV_EVENT_CQ_ERR));
+        ASSERT_TRUE(requester.raises(IBV_EVENT_QP_FATAL));
+        EXPECT_FALSE(requester.event(kMoment));
+        EXPECT_TRUE(a.completes_all(0, capacity));
+        EXPECT_TRUE(a.stays_quiet());
+        EXPECT_EQ(overruns.rise(), earlier + 1);
+    }
+}
+
 class Listings : public VerbsTest {
 public:
     // What `rdma resource` prints for the object whose `key` is `number`.
