@@ -3,6 +3,7 @@
 #include <linux/sched/signal.h>
 
 #include "base/params.h"
+#include "core/port.h"
 #include "qp/ops.h"
 #include "transport/engine.h"
 #include "transport/trace.h"
@@ -15,12 +16,12 @@ static int check_ranges(const struct ib_qp_attr *attr, int mask)
 {
 	const u8 dest_reads = min_t(u8, attr->max_dest_rd_atomic, DCA_MAX_READS);
 
-	if (mask & ~IB_QP_ATTR_STANDARD_BITS || mask & (IB_QP_ALT_PATH | IB_QP_CAP))
+	if (mask & ~IB_QP_ATTR_STANDARD_BITS || mask & IB_QP_ALT_PATH)
 		return -EOPNOTSUPP;
 
 	if ((mask & IB_QP_STATE && attr->qp_state > IB_QPS_ERR) ||
 	    (mask & IB_QP_PORT && attr->port_num != DCA_PORT) ||
-	    (mask & IB_QP_PATH_MTU && ib_mtu_enum_to_int(attr->path_mtu) < 0) ||
+	    (mask & IB_QP_PATH_MTU && attr->path_mtu > IB_MTU_4096) ||
 	    (mask & IB_QP_TIMEOUT && attr->timeout > MAX_TIMER_CODE) ||
 	    (mask & IB_QP_MAX_QP_RD_ATOMIC && attr->max_rd_atomic > DCA_MAX_READS) ||
 	    (mask & IB_QP_MAX_DEST_RD_ATOMIC && dest_reads > dca_param(&dca_max_rd_atomic)))
@@ -67,8 +68,9 @@ static void set_attributes(struct dca_qp *qp, const struct ib_qp_attr *attr, int
 		ours->qkey = attr->qkey;
 	if (mask & IB_QP_ACCESS_FLAGS)
 		ours->access = attr->qp_access_flags;
+	/* A program that leaves the path MTU at 0 works on rxe. */
 	if (mask & IB_QP_PATH_MTU)
-		ours->mtu = ib_mtu_enum_to_int(attr->path_mtu);
+		ours->mtu = ib_mtu_enum_to_int(attr->path_mtu ?: dca_port_mtu(dca_qp_dev(qp)));
 	if (mask & IB_QP_TIMEOUT)
 		ours->timeout = attr->timeout;
 	if (mask & IB_QP_RETRY_CNT)

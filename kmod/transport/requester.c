@@ -97,6 +97,7 @@ static bool complete_oldest(struct dca_qp *qp, const struct rxe_send_wr *wr,
 			.status = status,
 			.opcode = dca_wc_opcode(wr->opcode),
 			.byte_len = status ? 0 : length,
+			.wc_flags = dca_wc_flags(wr->opcode),
 		};
 
 		if (!dca_engine_complete_send(qp, &wc))

@@ -46,6 +46,12 @@ enum ib_wc_opcode dca_wc_opcode(u32 opcode)
 	return operation_of(opcode)->wc_opcode;
 }
 
+/* As on rxe and Mellanox cards, the sender's completion also tells of immediate data. */
+int dca_wc_flags(u32 opcode)
+{
+	return operation_of(opcode)->trailer == DCA_IMMEDIATE ? IB_WC_WITH_IMM : 0;
+}
+
 /* Whether @qp's service has the operation, and its owner may use it. */
 bool dca_opcode_is_offered(const struct dca_qp *qp, u32 opcode)
 {

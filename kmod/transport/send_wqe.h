@@ -73,6 +73,7 @@ struct dca_send_wqe *dca_send_wqe_read(struct dca_qp *qp, u32 nth, struct dca_ri
 				       struct dca_failure *failure);
 bool dca_opcode_is_offered(const struct dca_qp *qp, u32 opcode);
 enum ib_wc_opcode dca_wc_opcode(u32 opcode);
+int dca_wc_flags(u32 opcode);
 void dca_send_wqe_target(const struct dca_send_wqe *wqe, u64 *addr, u32 *rkey);
 void dca_send_wqe_fill(const struct dca_send_wqe *wqe, struct dca_header *hdr, u32 offset);
 

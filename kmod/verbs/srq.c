@@ -208,18 +208,23 @@ static int dca_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 			  enum ib_srq_attr_mask mask, struct ib_udata *udata)
 {
 	struct dca_srq *srq = to_dca_srq(ibsrq);
-	u32 depth, pending = srq_state(srq, &depth).pending;
-	u32 limit = mask & IB_SRQ_LIMIT ? attr->srq_limit : READ_ONCE(srq->limit);
+	u32 old_depth, pending = srq_state(srq, &old_depth).pending;
+	u32 depth = old_depth;
 	int err;
 
 	if (mask & ~(IB_SRQ_MAX_WR | IB_SRQ_LIMIT))
 		return -EOPNOTSUPP;
 	if (mask & IB_SRQ_MAX_WR) {
-		depth = attr->max_wr;
-		if (!depth_is_valid(depth) || depth < pending)
+		if (!depth_is_valid(attr->max_wr))
+			return -EINVAL;
+		depth = dca_index_mask(attr->max_wr);
+		if (depth < pending)
 			return -EINVAL;
 	}
-	if (limit > dca_index_mask(depth))
+	if (mask == IB_SRQ_MAX_WR && attr->max_wr < READ_ONCE(srq->limit))
+		return -EINVAL;
+	/* rxe holds a new limit against the old depth. */
+	if (mask & IB_SRQ_LIMIT && attr->srq_limit > max(depth, old_depth))
 		return -EINVAL;
 
 	if (mask & IB_SRQ_MAX_WR) {
@@ -229,7 +234,7 @@ static int dca_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 	}
 	if (mask & IB_SRQ_LIMIT) {
 		spin_lock_irq(&srq->lock);
-		srq->limit = limit;
+		srq->limit = attr->srq_limit;
 		spin_unlock_irq(&srq->lock);
 	}
 	return 0;

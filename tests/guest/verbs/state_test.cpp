@@ -68,7 +68,6 @@ TEST_F(States, ABadAttributeChangesNothing)
         return error_of([&] { verbs::to_rtr(end.qp.get(), link); }) != 0 &&
                end.state() == IBV_QPS_INIT;
     };
-    EXPECT_TRUE(refused([](auto &link) { link.mtu = static_cast<ibv_mtu>(0); }));
     EXPECT_TRUE(refused([](auto &link) { link.mtu = static_cast<ibv_mtu>(IBV_MTU_4096 + 1); }));
     EXPECT_TRUE(refused([](auto &link) { link.local.gid_index = 31; }));
     EXPECT_TRUE(refused([](auto &link) { link.local.port = 2; }));
