@@ -60,8 +60,9 @@ run: ## CMD='...' in such a guest, from your directory [ENV= OUT= TIMEOUT= MEMOR
 	@test -n "$$RUN_CMD" || { echo "usage: make run CMD='command'" >&2; exit 2; }
 	@$(IN_GUEST) -- bash -c "$$RUN_CMD"
 
+# A plain "make test" runs no stack-* case, and so does without their packages.
 set-up-tests:
-	@tests/vm/packages build guest examples test
+	@tests/vm/packages build guest examples test $(if $(T)$(KERNEL)$(filter test-%,$(MAKECMDGOALS)),stacks)
 	@$(MAKE) programs
 
 # The suites of tests/run: those of "make test", and the rest of "make test-all".

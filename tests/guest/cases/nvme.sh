@@ -4,89 +4,21 @@
 # timeout: 240
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"
-
-readonly NQN=nqn.2014-08.org.nvmexpress:rdma-dca-test NVMET=/sys/kernel/config/nvmet
-readonly SUBSYSTEM=$NVMET/subsystems/$NQN PORT=$NVMET/ports/1
-
-start_target() {
-	local disk
-
-	modprobe -a loop nvmet-rdma nvme-rdma
-	mountpoint -q /sys/kernel/config || mount -t configfs config /sys/kernel/config
-	truncate -s 32M "$WORK/disk"
-	disk=$(losetup --find --show "$WORK/disk")
-	defer losetup --detach "$disk"
-	mkdir "$SUBSYSTEM" "$SUBSYSTEM/namespaces/1" "$PORT"
-	defer rmdir "$PORT" "$SUBSYSTEM/namespaces/1" "$SUBSYSTEM"
-	echo 1 >"$SUBSYSTEM/attr_allow_any_host"
-	echo -n "$disk" >"$SUBSYSTEM/namespaces/1/device_path"
-	echo 1 >"$SUBSYSTEM/namespaces/1/enable"
-	echo rdma >"$PORT/addr_trtype"
-	echo ipv4 >"$PORT/addr_adrfam"
-	address_of dca0 >"$PORT/addr_traddr"
-	echo 4420 >"$PORT/addr_trsvcid"
-	ln -s "$SUBSYSTEM" "$PORT/subsystems/$NQN"
-	defer rm "$PORT/subsystems/$NQN"
-}
-
-connect_host() {
-	echo "transport=rdma,traddr=$(address_of dca0),trsvcid=4420,nqn=$NQN,queue_size=32,keep_alive_tmo=60,reconnect_delay=1" \
-		>/dev/nvme-fabrics
-	wait_until 30 compgen -G '/dev/nvme*n1' >/dev/null
-}
-
-# control FILE: of the one controller.
-control() {
-	echo 1 | tee /sys/class/nvme/nvme*/"$1" >/dev/null
-}
-
-is_live() {
-	[[ $(cat /sys/class/nvme/nvme*/state) == live ]]
-}
-
-# fio_job NAME ARG...: the options of one verified job.
-fio_job() {
-	printf '%s\n' "--name=$1" --stonewall --filename="$(echo /dev/nvme*n1)" --rw=randwrite --direct=1 \
-		--ioengine=libaio --iodepth=8 --verify=crc32c --verify_fatal=1 --verify_state_save=0 "${@:2}"
-}
-
-run_fio() {
-	local options
-
-	mapfile -t options
-	assert_status 0 fio --thread "${options[@]}"
-}
+# shellcheck source=tests/guest/lib/stacks.sh
+. "$TOP/tests/guest/lib/stacks.sh"
+# shellcheck source=tests/guest/lib/nvme.sh
+. "$TOP/tests/guest/lib/nvme.sh"
 
 every_size() {
 	{
-		fio_job small --bsrange=512-8k --size=512k
-		fio_job medium --bsrange=8k-128k --size=2m
-		fio_job large --bs=1m --size=4m
+		fio_job /dev/nvme*n1 small --bsrange=512-8k --size=512k
+		fio_job /dev/nvme*n1 medium --bsrange=8k-128k --size=2m
+		fio_job /dev/nvme*n1 large --bs=1m --size=4m
 	} | run_fio
 }
 
-has_moved() {
-	(($(counter dca0 rx_bytes) > $1 + 2000000))
-}
-
-# fio verifies as it goes, and runs until the trigger file appears.
 through_resets() {
-	local job
-
-	cd "$WORK"
-	{
-		echo --trigger-file=stop
-		fio_job resets --bsrange=4k-256k --size=6m --verify_backlog=8 --time_based --runtime=1000
-	} | run_fio &
-	job=$!
-	for _ in 1 2; do
-		wait_until 30 has_moved "$(counter dca0 rx_bytes)"
-		control reset_controller
-		wait_until 30 is_live
-	done
-	wait_until 30 has_moved "$(counter dca0 rx_bytes)"
-	touch stop
-	wait "$job"
+	survives 'reset_controller reset_controller' fio_until_stopped /dev/nvme*n1
 }
 
 # kernel_qps STATE-REGEX: how many there are, beside the GSI QP.
@@ -125,7 +57,7 @@ set_param dca_idle_ms 20
 for detach in 0 1; do
 	set_param dca_kernel_detach "$detach"
 	connect_host
-	check "512 bytes to 1 MB, dca_kernel_detach=$detach" every_size
+	check "512 bytes to 1 MB, dca_kernel_detach=$detach" carries 12000000 every_size
 	check "controller resets, dca_kernel_detach=$detach" through_resets
 	if ((detach)); then
 		check "idle kernel QPs give their pages back" wait_until 20 some_detach
