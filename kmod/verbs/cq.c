@@ -241,6 +241,10 @@ static int dca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	dca_observe_destroy(udata, DCA_OBJECT_CQ);
 	dca_table_remove(to_dca_dev(ibcq->device), DCA_TABLE_CQ, cq->handle);
 	dca_notifier_destroy(cq->notifier);
+	/* This counts a consumer index that the last poll left past the producer's. */
+	spin_lock_irq(&cq->lock);
+	dca_cq_sync(cq);
+	spin_unlock_irq(&cq->lock);
 	dca_observe_last_cq(cq);
 	dca_mapping_close(&cq->ring->mapping);
 	return 0;

@@ -15,8 +15,8 @@ using namespace std::chrono_literals;
 /// Every device is read, whichever was asked about: another may be the far end of its wire.
 struct Machine {
     explicit Machine(const Globals &globals)
-        : source(Globals{.debugfs = globals.debugfs, .from = globals.from}), model(source.read({})),
-          devices(dca_devices(model))
+        : source(Globals{.debugfs = globals.debugfs, .from = globals.from}),
+          model(source.read({.port_counters = true})), devices(dca_devices(model))
     {
         std::vector<std::string> names;
         for (const Device &device : devices)
@@ -25,6 +25,15 @@ struct Machine {
             std::find(names.begin(), names.end(), globals.device) == names.end())
             throw Error(fmt::format("there is no dca device named {}", globals.device),
                         fmt::format("The dca devices are: {}.", join(names, ", ")));
+    }
+
+    /// A stale completion looks like a failure, or a hang, of which the device has no record.
+    void warn_of_overpolls() const
+    {
+        for (const Device &device : devices) {
+            if (const std::optional<Gap> gap = find_overpolls(device))
+                warn(gap->cause, gap->mend);
+        }
     }
 
     Source source;
@@ -176,6 +185,7 @@ class WhyCommand final : public Command {
     [[nodiscard]] Evidence read_machine(const Globals &globals) const
     {
         const Machine machine(globals);
+        machine.warn_of_overpolls();
         Evidence evidence = read_past(machine.source, machine.devices);
         const bool complete = evidence.gaps.empty();
         for (const Device &device : machine.devices) {
@@ -210,6 +220,7 @@ class StuckCommand final : public Command {
     ExitStatus run(const Globals &globals) override
     {
         const Machine machine(globals);
+        machine.warn_of_overpolls();
         const Evidence evidence = read_present(machine.source, machine.devices);
         std::vector<Diagnosis> waits = find_waits(evidence, patience_);
         report_.filter(waits, globals);

@@ -125,20 +125,6 @@ std::string no_receive(const Record &qp, bool past)
                        srq != 0 ? fmt::format(" in its SRQ {}", srq) : "");
 }
 
-bool is_overtaken(const Record &cq)
-{
-    return cq.has("completions") && cq.number("pending") > cq.number("completions");
-}
-
-std::vector<std::string> explain_overtaken(const Record &cq)
-{
-    return {fmt::format("CQ {} only seems full: it has had {}, and the program's consumer index "
-                        "has passed the producer",
-                        cq.index(), plural(cq.number("completions"), "completion")),
-            "the rxe provider of rdma-core before 55 does that in ibv_end_poll, after "
-            "ibv_next_poll has returned ENOENT: upgrade it, or use ibv_poll_cq"};
-}
-
 Silence explain_silence(const Record &qp, const Evidence &evidence)
 {
     std::string drop = qp.text("first_drop");

@@ -271,21 +271,6 @@ void explain_silence(Diagnosis &failure, const Evidence &evidence, const Record 
                         summarise(*other, lower(other->text("fault_cause")))));
 }
 
-/// The snapshot of the CQ whose overrun failed `qp`, if it only seemed full.
-const Record *overtaken_cq(const Record &qp, const Evidence &evidence)
-{
-    if (qp.text("fault_cause") != "CQ_OVERRUN")
-        return nullptr;
-    const Record *latest = nullptr;
-    for (const Record &cq : evidence.snapshots) {
-        if (cq.is("FULL_CQC") && cq.text("reason") == "ERROR" && cq.device() == qp.device() &&
-            cq.index() == qp.number("fault_key") && cq.number("time") <= qp.number("time") &&
-            (latest == nullptr || moment(cq) > moment(*latest)))
-            latest = &cq;
-    }
-    return latest != nullptr && phrases::is_overtaken(*latest) ? latest : nullptr;
-}
-
 Diagnosis explain(const Record &qp, const Evidence &evidence, const Faults &faults)
 {
     Diagnosis failure = phrases::about(qp, evidence);
@@ -303,8 +288,6 @@ Diagnosis explain(const Record &qp, const Evidence &evidence, const Faults &faul
     } else {
         failure.cause = lower(witness.text("fault_cause"));
         failure.details = {state_cause(witness, failure.cause)};
-        if (const Record *cq = overtaken_cq(witness, evidence))
-            failure.details = phrases::explain_overtaken(*cq);
     }
 
     if (failure.rule != 0)
@@ -328,10 +311,7 @@ void add_lone_overruns(std::vector<Diagnosis> &failures, const Evidence &evidenc
         Diagnosis &failure = failures.emplace_back(phrases::about(cq, evidence));
         failure.cause = "cq_overrun";
         failure.summary = "a completion was lost";
-        failure.details = phrases::is_overtaken(cq)
-                              ? phrases::explain_overtaken(cq)
-                              : std::vector{overrun(cq.index(), cq.number("depth"))};
-        failure.details.push_back(when(cq));
+        failure.details = {overrun(cq.index(), cq.number("depth")), when(cq)};
     }
 }
 

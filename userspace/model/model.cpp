@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/model.h"
 
+#include "util/units.h"
+
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -104,6 +108,18 @@ Figure Device::qp_counter(const Qp &qp, std::string_view counter) const
             return qp.counters[i];
     }
     return std::nullopt;
+}
+
+std::optional<Gap> find_overpolls(const Device &device)
+{
+    const uint64_t count = device.port_counter("cq_overpolls").value_or(0);
+    if (count == 0)
+        return std::nullopt;
+    return Gap{fmt::format("on {}, a CQ's consumer passed its producer {}, and until it is put "
+                           "back a poll returns stale completions",
+                           device.name, plural(count, "time")),
+               "rdma-core before 55 does that in ibv_end_poll, after ibv_next_poll has returned "
+               "ENOENT: upgrade it, or use ibv_poll_cq."};
 }
 
 std::string_view Model::command(Pid pid) const

@@ -49,7 +49,7 @@ struct Memory {
     Figure rings; ///< the whole size of its rings: what it would hold without DCA
     Figure resident, pinned;
 
-    /// The pool, its overflow pages and its packed records.
+    /// The pool, its overflow pages and its packed pages.
     [[nodiscard]] Figure held() const;
     /// Negative while a pool keeps more free memory than its few rings would take.
     [[nodiscard]] std::optional<int64_t> saved() const;
@@ -136,6 +136,9 @@ struct Gap {
     std::string cause;
     std::string mend;
 };
+
+/// Names the provider's fault in ibv_end_poll, if `device` has counted it.
+std::optional<Gap> find_overpolls(const Device &device);
 
 struct Model {
     std::vector<Device> devices;

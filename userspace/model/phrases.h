@@ -18,10 +18,6 @@ std::string peer(const Record &qp);
 /// "QP 18 has no receive posted", in the past tense or the present.
 std::string no_receive(const Record &qp, bool past);
 
-/// Whether the FULL_CQC `cq` has more completions pending than it was ever given.
-bool is_overtaken(const Record &cq);
-std::vector<std::string> explain_overtaken(const Record &cq);
-
 struct Silence {
     std::string cause;
     std::string text;

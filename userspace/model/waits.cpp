@@ -57,6 +57,16 @@ void explain_request(Diagnosis &wait, const Evidence &evidence)
     }
 }
 
+Diagnosis wait_for_cq(const Record &qp, const Evidence &evidence)
+{
+    Diagnosis wait = phrases::about(qp, evidence);
+    wait.cause = "cq_full";
+    wait.summary = fmt::format("{} cannot complete", plural(qp.number("sq_pending"), "request"));
+    wait.details = {fmt::format("CQ {} is full, and the QP goes on when that is polled",
+                                qp.number("send_cqn"))};
+    return wait;
+}
+
 std::optional<Diagnosis> examine_qp(const Record &qp, const Evidence &evidence)
 {
     const std::string state = qp.text("state");
@@ -64,6 +74,8 @@ std::optional<Diagnosis> examine_qp(const Record &qp, const Evidence &evidence)
     const uint64_t pending = qp.number("sq_pending");
     const uint64_t unsignalled = qp.number("unsignalled");
     const bool held = pending != 0 && state == "SQD";
+    if (qp.number("cq_wait") != 0)
+        return wait_for_cq(qp, evidence);
     if ((state != "RTS" && state != "SQD") ||
         (!in_flight && !held && (pending != 0 || unsignalled == 0)))
         return std::nullopt;
@@ -95,9 +107,7 @@ std::optional<Diagnosis> examine_cq(const Record &cq, const Evidence &evidence)
     wait.summary = fmt::format("nobody has polled it for {}", format_duration(age(cq)));
     wait.details = {fmt::format("it holds {}, and has room for {}",
                                 plural(cq.number("pending"), "completion"), cq.number("depth"))};
-    if (phrases::is_overtaken(cq))
-        wait.details = phrases::explain_overtaken(cq);
-    else if (cq.number("armed") != 0)
+    if (cq.number("armed") != 0)
         wait.details.emplace_back("it is armed, but only a further completion raises an event");
     return wait;
 }

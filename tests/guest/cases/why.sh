@@ -35,8 +35,16 @@ requested_moves_take_one_line() {
 	assert_eq "$(tail -n +5 <<<"$OUTPUT" | cut -d ';' -f 1)" "${summed/12/24}"
 }
 
+# Whether the provider has the fault depends on its release.
+names_an_overpolled_cq() {
+	verbs_workload dca0 dca0 4 '*.SurviveTheManualsPollingLoop'
+	assert_eq "$(rdma-dca-stat why 2>&1 | awk '/ibv_next_poll/ { n++ } END { print n + 0 }')" \
+		$(($(counter dca0 cq_overpolls) > 0))
+}
+
 topology_veth dca0 dca1
 check "requested moves to ERR take one line" requested_moves_take_one_line
 verbs_suites dca0 dca0 4 "$WHY_SUITES"
 verbs_suites dca0 dca1 4 "$WHY_SUITES"
+check "a CQ that was polled past its end is named" names_an_overpolled_cq
 check "a bundle gives the same answer with no module" bundle_gives_the_same_answer

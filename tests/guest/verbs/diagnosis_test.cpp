@@ -348,6 +348,19 @@ TEST_F(Stuck, CqThatNobodyPolls)
     EXPECT_TRUE(all_is_well());
 }
 
+TEST_F(Stuck, SendsBehindAFullCq)
+{
+    const Pair small = pair({.depth = 3, .cq_entries = 3});
+    for (uint64_t id = 0; id < 5; ++id) {
+        small.a.post({.opcode = IBV_WR_RDMA_WRITE, .id = id});
+        ASSERT_TRUE(id != 2 || comes_to_say({"it holds 3 completions"}));
+    }
+    EXPECT_TRUE(comes_to_say({"QP " + number(small.a), "2 requests cannot complete", " is full"}));
+
+    ASSERT_TRUE(small.a.completes_all(0, 5));
+    EXPECT_TRUE(all_is_well());
+}
+
 TEST_F(Stuck, SilentPeer)
 {
     connect_to_nobody(0);

@@ -72,28 +72,6 @@ TEST(Why, NamesTheCqThatOverranAtThePeer)
     EXPECT_TRUE(contains(why({sender, receiver}), "by QP 18:\n  CQ 6 overran: it holds 3"));
 }
 
-TEST(Why, TellsAnOvertakenProducerFromAnOverrun)
-{
-    const auto cq = [](int completions) {
-        return record("FULL_CQC", "cqn",
-                      {{"cqn", 6},
-                       {"reason", "ERROR"},
-                       {"time", 5},
-                       {"depth", 63},
-                       {"pending", 63},
-                       {"completions", completions}});
-    };
-    const dump::Record qp = failed_qp({{"fault_cause", "CQ_OVERRUN"},
-                                       {"fault_side", "QP"},
-                                       {"fault_key", 6},
-                                       {"fault_granted", 63}});
-    const char *provider = "rdma-core before 55";
-    EXPECT_TRUE(contains(why({cq(1), qp}), provider));
-    EXPECT_TRUE(contains(why({cq(1)}), provider));
-    EXPECT_TRUE(contains(find_waits({.contexts = {cq(1)}}, {}).at(0).details.at(1), provider));
-    EXPECT_TRUE(contains(why({cq(63), qp}), "CQ 6 overran: it holds 63"));
-}
-
 TEST(Why, OrdersTwoLogsBySerial)
 {
     const std::vector<Diagnosis> failures =
