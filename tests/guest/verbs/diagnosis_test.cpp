@@ -228,8 +228,9 @@ TEST_F(Why, FailureThatManyDisconnectsFollow)
     a.qp.reset();
     const Endpoint healthy(requester);
     for (int round = 0; round < 1100; ++round) {
-        healthy.move_to(IBV_QPS_ERR);
         healthy.move_to(IBV_QPS_RESET);
+        verbs::connect(healthy.qp.get(), link_to(b.qpn()));
+        healthy.move_to(IBV_QPS_ERR);
     }
     EXPECT_TRUE(says(tool(requester.name, {"why", failed}), {"RDMA WRITE wr_id 42 was refused"}));
 }
