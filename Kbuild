@@ -2,6 +2,11 @@
 
 obj-m := rdma_dca.o
 
+# The kernel's options that the module needs. "make clean" reads no configuration.
+needs := INET NETFILTER CRC32 INFINIBAND_USER_ACCESS INFINIBAND_USER_MEM INFINIBAND_VIRT_DMA
+lacking := $(strip $(foreach option,$(needs:%=CONFIG_%),$(if $($(option)),,$(option))))
+$(if $(and $(CONFIG_MODULES),$(lacking)),$(error rdma_dca needs a kernel with $(lacking)))
+
 # The folders, lowest first. Each may use only those before it: see docs/architecture.md.
 layers := base wire pool core verbs transport qp diag inject
 
@@ -15,8 +20,8 @@ ccflags-y := -I$(src)/kmod -I$(src)/kmod/compat/include \
 probes := $(wildcard $(src)/kmod/compat/probes/*.c)
 
 quiet_cmd_probe = PROBE   $@
-      cmd_probe = $(CONFIG_SHELL) $(src)/kmod/compat/probe.sh $(CC) $(NOSTDINC_FLAGS) \
-		  $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) > $@
+      cmd_probe = $(CONFIG_SHELL) $(src)/kmod/compat/probe.sh $(objtree)/Module.symvers \
+		  $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) > $@
 
 $(obj)/kmod/compat/probed.h: $(probes) FORCE
 	$(call if_changed,probe)

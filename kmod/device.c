@@ -87,12 +87,14 @@ struct dca_device *dca_device_create(const char *name, struct net_device *netdev
 	dev->ibdev.node_type = RDMA_NODE_IB_CA;
 	dev->ibdev.phys_port_cnt = 1;
 	dev->ibdev.num_comp_vectors = num_possible_cpus();
+	dca_enable_usual_commands(&dev->ibdev);
 	dev->ibdev.uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
 				      BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
 	strscpy(dev->ibdev.node_desc, KBUILD_MODNAME, sizeof(dev->ibdev.node_desc));
 	addrconf_addr_eui48((u8 *)&dev->ibdev.node_guid, netdev->dev_addr);
 	for (i = 0; i < ARRAY_SIZE(all_ops); i++)
 		ib_set_device_ops(&dev->ibdev, all_ops[i]);
+	dca_set_device_group(&dev->ibdev, &dca_device_group);
 
 	dev->account = dca_account_create(name);
 	dev->journal = dca_journal_create();

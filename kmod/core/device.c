@@ -56,8 +56,8 @@ static int dca_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 				    IB_DEVICE_SRQ_RESIZE | IB_DEVICE_MEM_MGT_EXTENSIONS |
 				    IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
 				    IB_DEVICE_ATOMIC_WRITE | DCA_DEVICE_FLUSH,
-		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
 	};
+	dca_allow_user_unregister(attr);
 	fill_limits(attr);
 	return 0;
 }
@@ -86,12 +86,11 @@ static ssize_t parent_show(struct device *device, struct device_attribute *attr,
 static DEVICE_ATTR_RO(parent);
 
 static struct attribute *attributes[] = { &dev_attr_parent.attr, NULL };
-static const struct attribute_group attribute_group = { .attrs = attributes };
+const struct attribute_group dca_device_group = { .attrs = attributes };
 
 const struct ib_device_ops dca_device_ops = {
 	.query_device = dca_query_device,
 	.modify_device = dca_modify_device,
-	.device_group = &attribute_group,
 };
 
 /* @ibdev if it is one of ours, else NULL. The driver ID cannot tell, since it is rxe's. */

@@ -64,6 +64,7 @@ static inline struct dca_device *to_dca_dev(struct ib_device *ibdev)
 }
 
 extern const struct ib_device_ops dca_device_ops;
+extern const struct attribute_group dca_device_group;
 
 struct dca_device *dca_device_from(struct ib_device *ibdev);
 void dca_device_refresh_limits(struct dca_device *dev);

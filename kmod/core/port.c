@@ -46,7 +46,7 @@ static enum ib_port_phys_state phys_state(const struct dca_device *dev, bool act
 					    IB_PORT_PHYS_STATE_DISABLED;
 }
 
-static int dca_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+static int dca_query_port(struct ib_device *ibdev, dca_port_t port, struct ib_port_attr *attr)
 {
 	struct dca_device *dev = to_dca_dev(ibdev);
 	const struct ethtool_ops *ethtool = dev->netdev->ethtool_ops;
@@ -74,7 +74,7 @@ static int dca_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr
 	return 0;
 }
 
-static int dca_get_port_immutable(struct ib_device *ibdev, u32 port,
+static int dca_get_port_immutable(struct ib_device *ibdev, dca_port_t port,
 				  struct ib_port_immutable *immutable)
 {
 	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
@@ -84,7 +84,7 @@ static int dca_get_port_immutable(struct ib_device *ibdev, u32 port,
 	return 0;
 }
 
-static int dca_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
+static int dca_query_pkey(struct ib_device *ibdev, dca_port_t port, u16 index, u16 *pkey)
 {
 	if (index)
 		return -EINVAL;
@@ -93,12 +93,12 @@ static int dca_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pke
 	return 0;
 }
 
-static enum rdma_link_layer dca_get_link_layer(struct ib_device *ibdev, u32 port)
+static enum rdma_link_layer dca_get_link_layer(struct ib_device *ibdev, dca_port_t port)
 {
 	return IB_LINK_LAYER_ETHERNET;
 }
 
-static struct net_device *dca_get_netdev(struct ib_device *ibdev, u32 port)
+static struct net_device *dca_get_netdev(struct ib_device *ibdev, dca_port_t port)
 {
 	struct net_device *netdev = to_dca_dev(ibdev)->netdev;
 

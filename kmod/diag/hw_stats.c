@@ -12,13 +12,13 @@ static const struct rdma_stat_desc descs[DCA_NR_COUNTERS] = {
 	DCA_PLAIN_COUNTERS(PLAIN) DCA_NAKS(TX_NAK) DCA_NAKS(RX_NAK) DCA_DROPS(DROP)
 };
 
-static struct rdma_hw_stats *dca_alloc_hw_port_stats(struct ib_device *ibdev, u32 port)
+static struct rdma_hw_stats *dca_alloc_hw_port_stats(struct ib_device *ibdev, dca_port_t port)
 {
 	/* Reading is cheap, so the core need not serve stale values. */
-	return rdma_alloc_hw_stats_struct(descs, DCA_NR_COUNTERS, 0);
+	return port ? rdma_alloc_hw_stats_struct(descs, DCA_NR_COUNTERS, 0) : NULL;
 }
 
-static int dca_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port,
+static int dca_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, dca_port_t port,
 			    int index)
 {
 	int i;

@@ -42,9 +42,10 @@ static void fill_traffic(const struct dca_account *account, struct ib_pma_portco
 }
 
 /* ib_core also offers us each MAD from the network, with its @wc. Those are not ours to answer. */
-static int dca_process_mad(struct ib_device *ibdev, int flags, u32 port, const struct ib_wc *wc,
-			   const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
-			   size_t *out_size, u16 *out_pkey_index)
+static int dca_process_mad(struct ib_device *ibdev, int flags, dca_port_t port,
+			   const struct ib_wc *wc, const struct ib_grh *grh,
+			   const struct ib_mad *in, struct ib_mad *out, size_t *out_size,
+			   u16 *out_pkey_index)
 {
 	const struct dca_account *account = to_dca_dev(ibdev)->account;
 	void *attribute = out->data + PMA_ATTRIBUTE_OFFSET;

@@ -168,8 +168,4 @@ static int dca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	return 0;
 }
 
-const struct ib_device_ops dca_qp_ops = {
-	.create_qp = dca_create_qp,
-	.destroy_qp = dca_destroy_qp,
-	INIT_RDMA_OBJ_SIZE(ib_qp, dca_qp, ibqp),
-};
+DCA_DEFINE_QP_OPS(dca_qp_ops, dca_create_qp, dca_destroy_qp);

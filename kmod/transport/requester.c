@@ -319,7 +319,8 @@ static int address_datagram(struct dca_burst *burst, const struct dca_send_wqe *
 	const struct rxe_send_wr *wr = &wqe->wr;
 	struct dca_qp *qp = burst->qp;
 
-	if (dca_ah_lookup(qp->ibqp.pd, wr->wr.ud.ah_num, av)) {
+	if (wr->wr.ud.ah_num ? dca_ah_lookup(qp->ibqp.pd, wr->wr.ud.ah_num, av) :
+			       dca_av_from_wqe(qp->ibqp.device, &wr->wr.ud.av, av)) {
 		failure->key = wr->wr.ud.ah_num;
 		return dca_blame(failure, DCA_CAUSE_BAD_AH);
 	}

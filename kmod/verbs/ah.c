@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <net/ipv6.h>
+#include <rdma/ib_cache.h>
 #include <rdma/rdma_user_rxe.h>
 
 #include "base/intercept.h"
@@ -89,6 +90,27 @@ int dca_ah_lookup(struct ib_pd *ibpd, u32 num, struct dca_av *av)
 	return err;
 }
 
+/* A provider before rdma-core 38 has no AH numbers, and puts the address in each WQE. */
+int dca_av_from_wqe(struct ib_device *ibdev, const struct rxe_av *given, struct dca_av *av)
+{
+	const struct rxe_global_route *grh = &given->grh;
+	const struct ib_gid_attr *source;
+	struct rdma_ah_attr attr = {};
+	union ib_gid dgid;
+	int err;
+
+	source = rdma_get_gid_attr(ibdev, given->port_num, grh->sgid_index);
+	if (IS_ERR(source))
+		return PTR_ERR(source);
+
+	memcpy(&dgid, &grh->dgid, sizeof(dgid));
+	rdma_move_grh_sgid_attr(&attr, &dgid, grh->flow_label, grh->hop_limit, grh->traffic_class,
+				source);
+	err = dca_av_from_attr(av, &attr);
+	rdma_destroy_ah_attr(&attr);
+	return err;
+}
+
 static int dca_destroy_ah(struct ib_ah *ibah, u32 flags)
 {
 	struct dca_ah *ah = to_dca_ah(ibah);
@@ -125,7 +147,7 @@ static int dca_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	}
 
 	response.ah_num = ah->handle->num;
-	err = udata ? dca_respond(udata, &response, sizeof(response)) : 0;
+	err = udata && udata->outlen ? dca_respond(udata, &response, sizeof(response)) : 0;
 	if (err)
 		dca_destroy_ah(ibah, 0);
 	return err;
@@ -138,8 +160,7 @@ static int dca_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
 }
 
 const struct ib_device_ops dca_ah_ops = {
-	.create_ah = dca_create_ah,
-	.create_user_ah = dca_create_ah,
+	DCA_CREATE_AH_OPS(dca_create_ah),
 	.query_ah = dca_query_ah,
 	.destroy_ah = dca_destroy_ah,
 	INIT_RDMA_OBJ_SIZE(ib_ah, dca_ah, ibah),

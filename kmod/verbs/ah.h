@@ -3,6 +3,8 @@
 #ifndef DCA_VERBS_AH_H
 #define DCA_VERBS_AH_H
 
+#include <rdma/rdma_user_rxe.h>
+
 #include "core/gid.h"
 
 /*
@@ -26,6 +28,7 @@ struct dca_av {
 extern const struct ib_device_ops dca_ah_ops;
 
 int dca_av_from_attr(struct dca_av *av, const struct rdma_ah_attr *attr);
+int dca_av_from_wqe(struct ib_device *ibdev, const struct rxe_av *given, struct dca_av *av);
 void dca_av_to_attr(const struct dca_av *av, struct rdma_ah_attr *attr);
 const struct dca_gid *dca_av_local_dest(const struct dca_device *dev, const struct dca_av *av);
 

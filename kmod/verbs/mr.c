@@ -143,7 +143,7 @@ static struct ib_mr *dca_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, 
 
 	mr->umem = umem;
 	mr->page_shift = PAGE_SHIFT;
-	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
+	for_each_sgtable_page(dca_umem_table(umem), &iter, 0)
 		mr->pages[mr->npages++] = page_address(sg_page_iter_page(&iter));
 
 	mr_grant(mr, access & IB_ZERO_BASED ? 0 : iova, length, ib_umem_offset(umem), access);

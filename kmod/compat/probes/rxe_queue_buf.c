@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <rdma/rdma_user_rxe.h>
+
+static size_t __maybe_unused probe(void)
+{
+	return offsetof(struct rxe_queue_buf, data);
+}
