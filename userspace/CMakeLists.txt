@@ -3,7 +3,10 @@ cmake_minimum_required(VERSION 3.18)
 project(rdma-dca VERSION 1.0.0 LANGUAGES C CXX)
 
 option(DCA_TESTS "Build the tests and benchmarks" OFF)
-option(DCA_WERROR "Treat warnings as errors" ON)
+# Another compiler's new warning must not stop a user's build.
+string(REGEX MATCH "^GNU 12[.]" ci_compiler "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+string(COMPARE NOTEQUAL "${ci_compiler}" "" is_ci_compiler)
+option(DCA_WERROR "Treat warnings as errors" ${is_ci_compiler})
 
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
@@ -72,6 +75,7 @@ add_part(sources
   sources/procfs.cpp
   sources/source.cpp
   sources/trace_instance.cpp
+  sources/user.cpp
   OPTIONS ${cold}
   USES dca_parsers PkgConfig::system
 )
@@ -96,7 +100,10 @@ endforeach()
 target_link_libraries(rdma-dca-stat PRIVATE dca_commands)
 install(TARGETS rdma-dca-stat)
 
-add_subdirectory(manual)
+# The manual and the unit tests run programs while they build.
+if(NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(manual)
+endif()
 
 if(DCA_TESTS)
   enable_testing()
@@ -108,6 +115,9 @@ if(DCA_TESTS)
     "${DCA_ROOT}/tests/bench/CMakeLists.txt"
     "${DCA_ROOT}/tests/fuzz/CMakeLists.txt"
   )
+  if(CMAKE_CROSSCOMPILING)
+    list(FILTER test_lists INCLUDE REGEX "^tests/(guest|bench)/")
+  endif()
   foreach(list IN LISTS test_lists)
     get_filename_component(directory "${list}" DIRECTORY)
     add_subdirectory("${DCA_ROOT}/${directory}" "${directory}")

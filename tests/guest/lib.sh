@@ -16,8 +16,8 @@ set -Eeuo pipefail
 shopt -s inherit_errexit
 
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-BIN=$TOP/build/bin
-MODULES=$TOP/build/kmod/$GUEST_KERNEL
+BIN=$GUEST_BIN
+MODULES=$GUEST_MODULES
 PARAMS=/sys/module/rdma_dca/parameters
 DEBUGFS=/sys/kernel/debug/rdma_dca
 WORK=$(mktemp -d /run/work.XXXX)

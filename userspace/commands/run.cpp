@@ -4,6 +4,7 @@
 #include "sources/dumps.h"
 #include "sources/family.h"
 #include "sources/injector.h"
+#include "sources/procfs.h"
 #include "util/output_file.h"
 #include "util/text.h"
 #include "views/run_report.h"
@@ -44,6 +45,31 @@ std::vector<QpFailure> read_failures(const Source &source,
     return failures;
 }
 
+/// What `family` is waiting for: its threads in the kernel, and its QPs and CQs on the devices.
+std::vector<std::string> read_waits(const Source &source, const std::vector<Pid> &family)
+{
+    std::vector<std::string> waits;
+    for (const Pid pid : family) {
+        std::map<std::string, uint64_t> threads;
+        for (const std::string &channel : process_wait_channels(pid))
+            threads[describe_wait_channel(channel)]++;
+        for (const auto &[words, count] : threads)
+            waits.push_back(
+                fmt::format("{} {}{}", describe_process(process_command(pid).value_or(""), pid),
+                            words, count > 1 ? fmt::format(" ({} threads)", count) : ""));
+    }
+    try {
+        for (const Diagnosis &wait :
+             find_waits(read_present(source, source.try_read({}).devices), 100ms)) {
+            if (std::ranges::find(family, wait.pid()) != family.end())
+                waits.push_back(join(wait.lines(), "\n"));
+        }
+    } catch (const Error &error) {
+        waits.push_back(std::string("its QPs could not be read: ") + error.what());
+    }
+    return waits;
+}
+
 class RunCommand final : public Command {
     void describe(Spec &spec) override
     {
@@ -53,6 +79,10 @@ class RunCommand final : public Command {
             finding_kinds.begin(), finding_kinds.end()};
         spec.option("-o,--output", "FILE", "Save the report as JSON", json_path_);
         spec.option("--junit", "FILE", "Save the report as JUnit XML", junit_path_);
+        spec.option("--markdown", "FILE", "Save the report as Markdown", markdown_path_);
+        spec.option("--user", "NAME", "Run the command as this user, whom memlock limits", user_);
+        spec.option("--timeout", "TIME", "Then say what it waits for, end it, and exit with 124",
+                    launch_.timeout);
         spec.option("--wait", "TIME", "How long children may outlive the command (default 5s)",
                     launch_.grace);
         spec.rest("COMMAND", "The program and its arguments, after --", launch_.command);
@@ -68,7 +98,12 @@ class RunCommand final : public Command {
         if (globals.pid)
             throw UsageError("run follows its own command, not a --pid");
 
+        if (launch_.timeout && launch_.timeout->count() == 0)
+            throw UsageError("--timeout must be more than 0", "Leave it out for no limit.");
+
         // Whatever can be refused is, before the command has had any effect.
+        if (user_)
+            launch_.user = find_user(*user_);
         const Source source(globals);
         const Descendants descendants(source);
         if (!globals.device.empty())
@@ -76,9 +111,13 @@ class RunCommand final : public Command {
         const std::vector<Rule> rules = read_rules(source).rules;
         const auto json_file = create(json_path_);
         const auto junit_file = create(junit_path_);
+        const auto markdown_file = create(markdown_path_);
 
-        launch_.output_to_stderr = globals.json || json_path_ == "-" || junit_path_ == "-";
-        RunReport report{launch_.command, fail_on_, run_family(launch_)};
+        RunReport report{launch_.command, fail_on_};
+        launch_.output_to_stderr =
+            globals.json || json_path_ == "-" || junit_path_ == "-" || markdown_path_ == "-";
+        launch_.on_timeout = [&](const auto &family) { report.waits = read_waits(source, family); };
+        report.ending = run_family(launch_);
         const Histories histories = descendants.read();
         report.processes = histories.processes;
         report.unfollowed = histories.lost;
@@ -92,6 +131,7 @@ class RunCommand final : public Command {
         try {
             save(json_file.get(), report, report_json);
             save(junit_file.get(), report, report_junit);
+            save(markdown_file.get(), report, report_markdown);
             show(report, globals.json);
         } catch (const OutputClosed &) {
             // A reader that has gone must not turn findings into success.
@@ -134,6 +174,8 @@ class RunCommand final : public Command {
     std::vector<std::string> fail_on_;
     std::string json_path_;
     std::string junit_path_;
+    std::string markdown_path_;
+    std::optional<std::string> user_;
 };
 
 } // namespace

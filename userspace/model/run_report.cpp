@@ -57,6 +57,30 @@ std::string blind_spot(const RunReport &report)
 
 } // namespace
 
+std::string describe_wait_channel(std::string_view channel)
+{
+    static constexpr std::array<std::pair<std::string_view, const char *>, 11> known{{
+        {"ib_uverbs", "waits for a CQ's event, or an asynchronous one"},
+        {"ucma_", "waits for an rdma_cm event"},
+        {"inet_csk_", "waits for a TCP connection"},
+        {"wait_woken", "waits for data on a socket or a terminal"},
+        {"sk_wait", "waits for data on a socket"},
+        {"futex", "waits for a lock or another thread"},
+        {"do_wait", "waits for a child"},
+        {"poll", "waits in poll, select or epoll"},
+        {"do_select", "waits in poll, select or epoll"},
+        {"nanosleep", "sleeps"},
+        {"pipe_", "waits on a pipe"},
+    }};
+    if (channel.empty())
+        return "is running, and may be polling";
+    for (const auto &[part, words] : known) {
+        if (channel.find(part) != std::string_view::npos)
+            return words;
+    }
+    return channel == "0" ? "is blocked" : "is blocked in the kernel's " + printable(channel);
+}
+
 std::vector<RunFinding> RunReport::findings() const
 {
     std::vector<RunFinding> found;

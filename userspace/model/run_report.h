@@ -14,11 +14,15 @@ namespace dca {
 inline constexpr std::array finding_kinds{"leak", "qp-error", "unfired-rule"};
 
 struct Ending {
-    int status = 0;          ///< as a shell gives it: 128 and the signal, 126 or 127
+    int status = 0;          ///< as a shell gives it: 128 and the signal, 124, 126 or 127
     std::string description; ///< "exited with status 0"
     std::chrono::nanoseconds time{};
     bool left_children = false;
+    bool timed_out = false;
 };
+
+/// "waits for an rdma_cm event", for a thread that sleeps in that kernel function.
+std::string describe_wait_channel(std::string_view channel);
 
 struct QpFailure {
     std::string device;
@@ -41,6 +45,8 @@ struct RunReport {
     std::vector<QpFailure> failures;
     /// Those that could have fired, with only what they did meanwhile.
     std::vector<Rule> rules;
+    /// What its processes, QPs and CQs were waiting for when it timed out.
+    std::vector<std::string> waits;
     std::string device;      ///< the only one that counts; empty for all
     uint64_t unfollowed = 0; ///< processes that the module had no room for
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sources/family.h"
 
+#include "sources/procfs.h"
 #include "util/error.h"
 #include "util/output.h"
 #include "util/owned.h"
@@ -21,6 +22,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+constexpr int status_timed_out = 124;
 constexpr int status_not_executable = 126;
 constexpr int status_not_found = 127;
 constexpr int status_signal_base = 128;
@@ -72,20 +74,31 @@ private:
     sigset_t previous_{};
 };
 
+std::vector<char *> c_strings(std::vector<std::string> &words)
+{
+    std::vector<char *> pointers;
+    pointers.reserve(words.size() + 1);
+    for (std::string &word : words)
+        pointers.push_back(word.data());
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
 /// Returns an error number, as posix_spawn() does.
 int spawn(Launch launch, const sigset_t &mask, pid_t &pid)
 {
-    std::vector<char *> arguments;
-    arguments.reserve(launch.command.size() + 1);
-    for (std::string &word : launch.command)
-        arguments.push_back(word.data());
-    arguments.push_back(nullptr);
+    std::optional<RealIds> ids;
+    std::vector<std::string> environment;
+    if (launch.user) {
+        ids.emplace(*launch.user);
+        environment = environment_for(*launch.user);
+    }
 
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     const Owned<posix_spawnattr_t, posix_spawnattr_destroy> owned_attributes(&attributes);
     posix_spawnattr_setsigmask(&attributes, &mask);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_RESETIDS);
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -93,7 +106,9 @@ int spawn(Launch launch, const sigset_t &mask, pid_t &pid)
     if (launch.output_to_stderr)
         posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
 
-    return posix_spawnp(&pid, arguments[0], &actions, &attributes, arguments.data(), environ);
+    return posix_spawnp(&pid, launch.command[0].c_str(), &actions, &attributes,
+                        c_strings(launch.command).data(),
+                        launch.user ? c_strings(environment).data() : environ);
 }
 
 Ending ending_of(int status)
@@ -118,6 +133,33 @@ bool reap(pid_t command, std::optional<Ending> &ending)
     return pid == 0;
 }
 
+/// Until they have all ended, `limit` has passed, or a signal asks us to stop. Returns whether any
+/// is left.
+bool wait_for_children(const Watch &watch, std::chrono::nanoseconds limit)
+{
+    const auto deadline = Clock::now() + limit;
+    std::optional<Ending> unused;
+    while (reap(0, unused)) {
+        const auto signal = watch.next(deadline);
+        if (!signal || signal->si_signo != SIGCHLD)
+            return true;
+    }
+    return false;
+}
+
+/// Asks first. A process may fork while it is being killed, so that takes several rounds.
+bool end_family(const Watch &watch, std::chrono::nanoseconds grace)
+{
+    constexpr int rounds = 10;
+    for (int round = 0; round < rounds; round++) {
+        for (const Pid pid : process_descendants(getpid()))
+            kill(static_cast<pid_t>(pid), round == 0 ? SIGTERM : SIGKILL);
+        if (!wait_for_children(watch, round == 0 ? grace : std::chrono::seconds(1)))
+            return false;
+    }
+    return true;
+}
+
 } // namespace
 
 Ending run_family(const Launch &launch)
@@ -130,26 +172,27 @@ Ending run_family(const Launch &launch)
                 "could not be started: " + std::generic_category().message(code)};
     }
 
+    const auto deadline = launch.timeout ? start + *launch.timeout : Clock::time_point::max();
     std::optional<Ending> ending;
-    bool children = true;
-    while (!ending) {
-        const auto signal = watch.next(Clock::time_point::max());
+    while (!ending && Clock::now() < deadline) {
+        const auto signal = watch.next(deadline);
         // A terminal has signalled the command as well.
         if (signal && signal->si_signo != SIGCHLD && signal->si_code != SI_KERNEL)
             kill(command, signal->si_signo);
-        children = reap(command, ending);
+        reap(command, ending);
     }
-    ending->time = Clock::now() - start;
+    const auto time = Clock::now() - start;
 
-    const auto deadline = Clock::now() + launch.grace;
-    std::optional<Ending> unused;
-    while (children) {
-        const auto signal = watch.next(deadline);
-        if (!signal || signal->si_signo != SIGCHLD)
-            break;
-        children = reap(0, unused);
+    if (ending) {
+        ending->left_children = wait_for_children(watch, launch.grace);
+    } else {
+        launch.on_timeout(process_descendants(getpid()));
+        ending = {.status = status_timed_out,
+                  .description = "timed out",
+                  .left_children = end_family(watch, launch.grace),
+                  .timed_out = true};
     }
-    ending->left_children = children;
+    ending->time = time;
     return *ending;
 }
 

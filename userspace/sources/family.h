@@ -3,6 +3,9 @@
 #pragma once
 
 #include "model/run_report.h"
+#include "sources/user.h"
+
+#include <functional>
 
 namespace dca {
 
@@ -12,6 +15,10 @@ struct Launch {
     std::chrono::nanoseconds grace{};
     /// Keeps our standard output free of its own.
     bool output_to_stderr = false;
+    std::optional<User> user;
+    std::optional<std::chrono::nanoseconds> timeout;
+    /// Called when the time has run out, with the processes that are about to be ended.
+    std::function<void(const std::vector<Pid> &)> on_timeout;
 };
 
 /// Signals that ask us to stop are passed on to the command.

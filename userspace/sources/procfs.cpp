@@ -52,6 +52,38 @@ Figure process_limit(Pid pid, std::string_view row)
     return limit == "unlimited" ? UINT64_MAX : to_number(limit);
 }
 
+std::vector<Pid> process_descendants(Pid pid)
+{
+    std::multimap<uint64_t, Pid> children;
+    for (const std::string &name : list_directory("/proc")) {
+        if (const Figure child = to_number(name))
+            children.emplace(process_status(*child, "PPid").value_or(0), *child);
+    }
+    std::vector<Pid> found{pid};
+    for (size_t i = 0; i < found.size(); i++) {
+        while (auto child = children.extract(found[i]))
+            found.push_back(child.mapped());
+    }
+    found.erase(found.begin());
+    return found;
+}
+
+std::vector<std::string> process_wait_channels(Pid pid)
+try {
+    std::vector<std::string> channels;
+    for (const std::string &thread : list_directory(fmt::format("/proc/{}/task", pid))) {
+        const std::string directory = "task/" + thread;
+        const std::string state = word_after(pid, directory + "/status", "State:");
+        if (state == "R")
+            channels.emplace_back();
+        else if (state != "Z" && !state.empty())
+            channels.push_back(read_process_file(pid, directory + "/wchan").value_or("0"));
+    }
+    return channels;
+} catch (const SystemError &) {
+    return {};
+}
+
 Figure process_descriptors(Pid pid)
 {
     try {

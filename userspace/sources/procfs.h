@@ -14,6 +14,12 @@ Figure process_status(Pid pid, std::string_view field);
 /// The soft limit in the row of /proc/<pid>/limits that starts with `row`; all ones for none.
 Figure process_limit(Pid pid, std::string_view row);
 
+/// Its children, and theirs.
+std::vector<Pid> process_descendants(Pid pid);
+
+/// The kernel function in which each of its threads sleeps; empty for one that is running.
+std::vector<std::string> process_wait_channels(Pid pid);
+
 Figure process_descriptors(Pid pid);
 Figure process_mappings(Pid pid);
 

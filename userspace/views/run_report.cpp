@@ -31,6 +31,8 @@ std::string report_text(const RunReport &report)
     std::string text =
         fmt::format("rdma-dca-stat: {} {} after {}\n", printable(report.command.at(0)),
                     report.ending.description, format_duration(report.ending.time));
+    for (const std::string &wait : report.waits)
+        text += wait + '\n';
     if (report.ending.left_children)
         text += "some of its children are still running, and may yet leak or fail\n";
     text += report.processes.empty() ? "no process opened a dca device\n"
@@ -40,6 +42,19 @@ std::string report_text(const RunReport &report)
     for (const RunFinding &finding : report.findings())
         text += fmt::format("{} {}: {}\n", report.fails_on(finding.kind) ? "FAIL" : "note",
                             finding.kind, finding.text);
+    return text;
+}
+
+std::string report_markdown(const RunReport &report)
+{
+    const std::string body = report_text(report);
+    std::string text = fmt::format("### rdma-dca: {}\n\n",
+                                   report.status() == ExitStatus::done ? "passed" : "failed");
+    // No text can end an indented block, as it could a fenced one.
+    for (const std::string_view line : split(body, '\n')) {
+        if (!line.empty())
+            text += fmt::format("    {}\n", line);
+    }
     return text;
 }
 
@@ -54,6 +69,11 @@ std::string report_json(const RunReport &report)
         json.field("status", static_cast<int>(report.status()));
         json.field("duration_ns", report.ending.time.count());
         json.field("children_left_running", report.ending.left_children);
+        json.field("timed_out", report.ending.timed_out);
+        json.key("waits").array([&] {
+            for (const std::string &wait : report.waits)
+                json.value(wait);
+        });
         history_table(report.processes).write(json, "processes");
 
         std::vector<ProcessHistory> leaky = report.processes;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// What `run` found out about a command, as text, JSON and JUnit XML.
+// What `run` found out about a command, as text, Markdown, JSON and JUnit XML.
 #pragma once
 
 #include "model/run_report.h"
@@ -7,6 +7,7 @@
 namespace dca {
 
 std::string report_text(const RunReport &report);
+std::string report_markdown(const RunReport &report);
 std::string report_json(const RunReport &report);
 std::string report_junit(const RunReport &report);
 

@@ -60,6 +60,30 @@ a_rule_that_never_fires_is_a_finding() {
 	rdma-dca-stat inject clear
 }
 
+a_user_meets_the_memlock_limit() {
+	ulimit -l 64
+	run 0 -- leaker tidy
+	run 1 --user nobody -- "${LOAD[@]}" --size 1M
+	assert_match "$OUTPUT" memlock
+	assert_eq "$(rdma-dca-stat run --user 65534 -- sh -c 'echo $USER; id -G; grep -E "^(Uid|CapPrm)" /proc/$$/status' 2>/dev/null | xargs)" \
+		'nobody 65534 Uid: 65534 65534 65534 65534 CapPrm: 0000000000000000'
+	assert_fails "there is no user 'no one'" rdma-dca-stat run --user 'no one' -- true
+}
+
+a_timeout_says_what_was_waiting() {
+	rdma-dca-stat inject rnr --count 0 >/dev/null
+	run 124 --timeout 8s --wait 100ms --markdown "$WORK/report.md" -- \
+		sh -c 'trap "" TERM; setsid rping -s & "$@" --op send' - "${LOAD[@]}"
+	rdma-dca-stat inject clear
+	assert_json "$REPORT" '.timed_out and (.children_left_running | not)'
+	assert_match "$OUTPUT" '^rping \(pid [0-9]+\) waits for an rdma_cm event$'
+	assert_match "$OUTPUT" '^dca0 QP [0-9]+, rdma-dca-stat .*: SEND wr_id [0-9]+ has waited'
+	assert_match "$(<"$WORK/report.md")" '^    rdma-dca-stat: sh timed out after '
+	assert_status 1 pgrep rping
+	run 0 --timeout 1m -- true
+	assert_status 2 rdma-dca-stat run --timeout 0 -- true
+}
+
 mem_remembers() {
 	local listed running
 
@@ -82,4 +106,6 @@ check "streams stay apart" streams_stay_apart
 check "mistakes are refused before the command runs" mistakes_are_refused_before_the_command_runs
 check "QP failures come with reasons" qp_failures_come_with_reasons
 check "a rule that never fires is a finding" a_rule_that_never_fires_is_a_finding
+check "a user meets the memlock limit" a_user_meets_the_memlock_limit
+check "a time-out says what was waiting" a_timeout_says_what_was_waiting
 check "mem remembers" mem_remembers
