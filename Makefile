@@ -10,37 +10,38 @@ MAKEOVERRIDES :=
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 
-CMAKE := cmake -S userspace -B build/cmake -G Ninja --log-level=WARNING
+GUEST := "$${KERNEL:-6.12}"
 ONLY = $(if $(T),--only '$(T)')
 
-.PHONY: all module userspace manual configure-tests programs demo shell run set-up-tests test \
+.PHONY: all module userspace manual programs up down demo shell run set-up-tests test \
 	test-all test-debug lint fuzz bench install uninstall deb clean help
 
 all: module manual ## The module for the running kernel (or KDIR=), and the tool
 
 module: ## The module alone, in build/kmod; KERNEL= builds it for a guest
-	@tests/vm/build-module $(if $(KERNEL),--tests $(KERNEL),host) -j$(JOBS)
+	@tests/vm/build-module $(if $(KERNEL),--tests $(GUEST),host) -j$(JOBS)
 
 userspace: ## The tool alone, build/bin/rdma-dca-stat; needs no kernel headers
-	@test -e build/cmake/build.ninja || $(CMAKE)
-	@cmake --build build/cmake -j $(JOBS) --target rdma-dca-stat
+	@tests/vm/build-programs rdma-dca-stat
 
 manual: userspace
-	@cmake --build build/cmake -j $(JOBS) --target manual
+	@tests/vm/build-programs manual
 
-configure-tests:
-	@grep -qs DCA_TESTS:BOOL=ON build/cmake/CMakeCache.txt && test -e build/cmake/build.ninja || \
-		$(CMAKE) -DDCA_TESTS=ON
+programs: ## The tool, and every test and benchmark program
+	@tests/vm/build-programs --tests
 
-programs: configure-tests ## The tool, and every test and benchmark program
-	@cmake --build build/cmake -j $(JOBS)
+up: ## On a test VM or a CI runner: load the module, add dca0, and print its variables
+	@tests/vm/up
+
+down: ## Undo "make up"
+	@tests/vm/down
 
 demo: ## Show pools filling and draining in a guest, and memory beside stock rxe
-	@tests/vm/prepare $(or $(KERNEL),6.12)
-	@tests/vm/guest --kernel $(or $(KERNEL),6.12) --timeout 900 -- bash tests/guest/demo.sh
+	@tests/vm/prepare $(GUEST)
+	@tests/vm/guest --kernel $(GUEST) --timeout 900 -- bash tests/guest/demo.sh
 
 # The user's words reach tests/vm/run through the environment, so that neither
-# make nor a shell expands them. ENV, OUT and TIMEOUT are common names, so they
+# make nor a shell expands them. ENV, OUT, TIMEOUT and USER are common names, so they
 # count only on the command line.
 unexport CMD ENV OUT
 given = $(if $(filter command,$(origin $1)),$(value $1))
@@ -48,15 +49,16 @@ shell run: export RUN_CMD := $(value CMD)
 shell run: export RUN_ENV := $(call given,ENV)
 shell run: export RUN_OUT := $(call given,OUT)
 shell run: export RUN_TIMEOUT := $(call given,TIMEOUT)
+shell run: export RUN_USER := $(call given,USER)
 shell run: export RUN_DIR := $(or $(value PWD),$(CURDIR))
 shell run: export RUN := $(abspath $(dir $(MAKEFILE_LIST)))/tests/vm/run
-IN_GUEST = cd "$$RUN_DIR" && exec "$$RUN" --kernel $(or $(KERNEL),6.12) --envs "$$RUN_ENV" \
-	--out "$$RUN_OUT" --timeout "$$RUN_TIMEOUT" $(if $(MEMORY),--memory $(MEMORY))
+IN_GUEST = cd "$$RUN_DIR" && exec "$$RUN" --kernel $(GUEST) --envs "$$RUN_ENV" \
+	--user "$$RUN_USER" --out "$$RUN_OUT" --timeout "$$RUN_TIMEOUT" $(if $(MEMORY),--memory $(MEMORY))
 
 shell: ## A root shell in a guest with dca0 up
 	@$(IN_GUEST) --shell
 
-run: ## CMD='...' in such a guest, from your directory [ENV= OUT= TIMEOUT= MEMORY=]
+run: ## CMD='...' in such a guest, from your directory [ENV= OUT= TIMEOUT= MEMORY= USER=]
 	@test -n "$$RUN_CMD" || { echo "usage: make run CMD='command'" >&2; exit 2; }
 	@$(IN_GUEST) -- bash -c "$$RUN_CMD"
 
@@ -70,7 +72,7 @@ QUICK_SUITES := 6.12:-heavy unit host:-heavy
 OTHER_SUITES := host:heavy debug:core 6.1 6.12:heavy
 
 test: set-up-tests ## Before each commit: host tests, and each feature on 6.12 [T=name KERNEL=]
-	@tests/run $(ONLY) $(or $(KERNEL),$(if $(T),6.12 unit host,$(QUICK_SUITES)))
+	@tests/run $(ONLY) $(if $(KERNEL)$(ARCH),--kernel $(GUEST),$(if $(T),6.12 unit host,$(QUICK_SUITES)))
 
 test-all: set-up-tests ## Also heavy cases, 6.1 and the checking kernel [T=name; REST=1: only those]
 	@tests/vm/kernel debug >/dev/null
@@ -106,4 +108,5 @@ clean: ## Remove build/; guest kernels stay in ~/.cache/rdma-dca
 
 help: ## This list
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12
-	@printf '\nKERNEL= picks the guest: 6.1, 6.12, debug or newest.\n'
+	@printf '\nKERNEL= picks the guest: 5.10, 6.1, 6.12, testing, newest, debug, host or a directory.\n'
+	@printf 'ARCH=arm64 picks its architecture, and adds KERNEL=6.12-16k.\n'

@@ -25,3 +25,17 @@ jobs:
         with:
           name: logs
           path: build/logs
+
+  action:
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./
+        with:
+          run: rdma-dca-stat load -d "$DCA_DEVICE" --no-memory --qps 4 --messages 1000
+          fail-on: leak,qp-error
+          artifact: evidence-${{ matrix.runner }}

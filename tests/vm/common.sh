@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# What the host-side scripts share: paths, exit statuses and the cache.
+# What the host-side scripts share: paths, the architecture, exit statuses and the cache.
 
 set -euo pipefail
 shopt -s inherit_errexit
@@ -12,6 +12,8 @@ UNPACKED=$CACHE/unpacked
 PATH=$PATH:/usr/sbin:/sbin:$UNPACKED/usr/bin
 
 readonly EXIT_KERNEL=123 EXIT_TIMEOUT=124 EXIT_HARNESS=125
+# What tests/vm/up adds.
+readonly DEVICE=dca0 NETDEV=dummy-dca0
 
 say() {
 	echo "${0##*/}: $*" >&2
@@ -68,18 +70,50 @@ cached() {
 	) 9>"$dir.lock"
 }
 
-# download PACKAGE...: into the current directory, which apt's own user may not reach.
-download() {
-	apt-get download -qq -o APT::Sandbox::User=root -o Acquire::Retries=3 "$@"
+# system_field NAME: of os-release(5).
+system_field() {
+	sed -n "s/^$1=//p" /etc/os-release | tr -d '"'
+}
+
+# architecture NAME: in the kernel's words.
+architecture() {
+	case $1 in
+	amd64 | x86) echo x86_64 ;;
+	aarch64) echo arm64 ;;
+	*) echo "$1" ;;
+	esac
+}
+
+is_cross() {
+	[[ $ARCH != "$HOST_ARCH" ]]
+}
+
+# missing_options CONFIG-FILE OPTION...: those that the kernel has neither built in nor as modules.
+missing_options() {
+	printf 'CONFIG_%s\n' "${@:2}" | grep -vxFf <(sed -n 's/=[ym]$//p' "$1") | paste -sd ' ' || true
+}
+
+module_options() {
+	sed -n 's/^needs := //p' "$TOP/Kbuild"
+}
+
+# debian_mirror SUITE: prints nothing where debootstrap's own will do.
+debian_mirror() {
+	if [[ -n ${DEBIAN_MIRROR-} ]]; then
+		[[ $1 == *-security ]] && echo "${DEBIAN_MIRROR%/}-security" || echo "$DEBIAN_MIRROR"
+	elif command -v apt-get >/dev/null; then
+		# shellcheck disable=SC2016
+		apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Codename: $1" | sed -n '1{/^http/p}'
+	fi
 }
 
 unpack_linux_source() {
-	"$VM/packages" --lists
 	say "unpacking Linux 6.12's source into $PWD"
-	download linux-source-6.12
-	dpkg-deb --fsys-tarfile ./*.deb | tar -xO ./usr/src/linux-source-6.12.tar.xz |
-		tar -xJ --strip-components 1 --exclude 'drivers/gpu/*.[ch]' --exclude 'arch/*/boot/dts'
-	rm ./*.deb
+	"$VM/debian" --only '^linux-source' bookworm-security "$HOST_ARCH" linux-source-6.12
+	mv usr package
+	tar -xJf package/src/linux-source-6.12.tar.xz --strip-components 1 \
+		--exclude 'drivers/gpu/*.[ch]' --exclude 'arch/*/boot/dts'
+	rm -r package
 }
 
 # Prints the directory of the source of the checking kernel and of checkpatch.
@@ -92,3 +126,13 @@ linux_source() {
 module_sources() {
 	find "$@" -type f \( -name '*.[ch]' -o -name '*.sh' -o -name Kbuild \) ! -name '*.mod.c'
 }
+
+HOST_ARCH=$(architecture "$HOSTTYPE")
+ARCH=$(architecture "${ARCH:-$HOST_ARCH}")
+
+# An installed copy has no source of the tool, and builds the module in the cache.
+BUILD=$TOP/build
+[[ -d $TOP/userspace ]] ||
+	BUILD=$CACHE/builds/$(cd "$TOP" && module_sources Kbuild kmod | sort | xargs cat | cksum | tr ' ' -)
+BIN=$BUILD/bin
+! is_cross || BIN=$BUILD/$ARCH/bin

@@ -41,6 +41,11 @@ timeout_examines_the_live_program() {
 	assert_match "$(rdma-dca-stat --from overran/bundle.tar.gz qp)" ibv_rc_pingpong
 }
 
+a_user_has_a_memlock_limit() {
+	assert_status 0 make -sC "$TOP" run USER=nobody CMD='id -un; ulimit -l; ibv_devinfo -l'
+	assert_match "$(xargs <<<"$OUTPUT")" '^nobody 8192 1 HCA found: dca0$'
+}
+
 bad_input_is_refused() {
 	assert_fails 'usage: make run' make -sC "$TOP" run
 	assert_fails "not 'soon'" make -sC "$TOP" run CMD=true TIMEOUT=soon
@@ -76,5 +81,6 @@ make -sC "$TOP" module KERNEL=6.12
 check 'arguments, environment, streams and files arrive intact' words_and_streams_arrive_intact
 check 'a failure keeps its status and leaves evidence' failure_leaves_evidence
 check 'a time-out gives 124 and examines the live program' timeout_examines_the_live_program
+check 'USER= drops root, and its freedom from memlock' a_user_has_a_memlock_limit
 check 'bad input is refused' bad_input_is_refused
 check 'make shell is interactive' shell_is_interactive

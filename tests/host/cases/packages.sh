@@ -13,6 +13,16 @@ in_guest() {
 		bash "$TOP/tests/host/in-guest/installed.sh" "$1"
 }
 
+# runs_a_guest COMMAND: from a directory of the user's own, with the command's real status.
+runs_a_guest() (
+	local command
+
+	command=$(realpath -s "$1")
+	cd "$(mktemp -dp .)"
+	assert_status 7 "$command" --kernel 6.1 -- sh -c 'rdma-dca-stat load --no-memory --qps 2 --messages 10 >report && exit 7'
+	assert_match "$(<report)" verified
+)
+
 staged_install_honours_prefix() {
 	local kernel release
 
@@ -24,6 +34,8 @@ staged_install_honours_prefix() {
 	assert_match "$(find staged -type f)" '/opt/dca/share/man/man./rdma-dca-stat'
 	assert_match "$(staged/opt/dca/bin/rdma-dca-stat --version)" "$version"
 	in_guest staged_tree 6.1
+	runs_a_guest staged/opt/dca/bin/rdma-dca-run
+	runs_a_guest clone/tests/vm/run
 
 	make -sC clone uninstall DESTDIR="$WORK/staged" PREFIX=/opt/dca
 	assert_eq "$(find staged ! -type d)" '' 'what uninstall left'
@@ -47,6 +59,8 @@ packages_install_and_purge() {
 		fail "$(cat dkms/rdma-dca/*/build/make.log)"
 	ln -s "$kernel/build" headers
 	in_guest packages "$1"
+	dpkg-deb -x rdma-dca-tools_*.deb unpacked
+	[[ $1 != 6.1 ]] || runs_a_guest unpacked/usr/bin/rdma-dca-run
 }
 
 "$VM/packages" deb package-test
