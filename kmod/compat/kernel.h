@@ -14,6 +14,29 @@
 #include <linux/slab.h>
 #include <linux/string_helpers.h>
 #include <linux/timer.h>
+#include <linux/uaccess.h>
+#include <linux/workqueue.h>
+
+#ifndef struct_group
+#define struct_group(name, members...) union { struct { members }; struct { members } name; }
+#endif
+
+#ifndef try_cmpxchg
+#define try_cmpxchg(ptr, old, new) ({				\
+	typeof(ptr) __old = (old);				\
+	typeof(*__old) __expected = *__old;			\
+								\
+	(*__old = cmpxchg(ptr, __expected, new)) == __expected;	\
+})
+#endif
+
+#ifndef TASK_SIZE_MAX
+#define TASK_SIZE_MAX TASK_SIZE
+#endif
+
+#ifndef HAVE_SYSTEM_DFL_WQ
+#define system_dfl_wq system_unbound_wq
+#endif
 
 #ifndef HAVE_VMA_SET_FILE
 static inline void vma_set_file(struct vm_area_struct *vma, struct file *file)

@@ -6,6 +6,10 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/uverbs_ioctl.h>
 
+#ifndef HAVE_USES_VIRT_DMA
+#error "rdma_dca needs Linux 5.11, or 5.10 with its stable updates"
+#endif
+
 #ifdef HAVE_U32_PORT
 #define dca_port_t u32
 #else

@@ -15,18 +15,18 @@
 #undef rxe_send_wr
 #undef rxe_send_wqe
 
-#define DCA_AS_BEFORE(member) typeof_member(struct old_send_wr, member)
-
 /* The address vector once followed the request. It has not moved, but is now part of it. */
 struct rxe_send_wr {
 	u64 wr_id;
-	u32 : 32;
-	u32 opcode, send_flags;
-	DCA_AS_BEFORE(ex) ex;
+	u32 unused_count, opcode, send_flags;
 	union {
-		DCA_AS_BEFORE(wr.rdma) rdma;
-		DCA_AS_BEFORE(wr.atomic) atomic;
-		DCA_AS_BEFORE(wr.reg) reg;
+		__be32 imm_data;
+		u32 invalidate_rkey;
+	} ex;
+	union {
+		typeof_member(struct old_send_wr, wr.rdma) rdma;
+		typeof_member(struct old_send_wr, wr.atomic) atomic;
+		typeof_member(struct old_send_wr, wr.reg) reg;
 		struct {
 			u32 remote_qpn, remote_qkey, unused, ah_num, gap[4];
 			struct rxe_av av;
@@ -56,10 +56,11 @@ struct rxe_create_ah_resp {
 #ifndef HAVE_RXE_QUEUE_BUF
 struct rxe_queue_buf {
 	u32 log2_elem_size, index_mask;
-	u32 producer_index __aligned(128);
-	u32 consumer_index __aligned(128);
-	u8 data[] __aligned(128);
+	u32 __aligned(128) producer_index, consumer_index;
+	u8 __aligned(128) data[];
 };
+
+static_assert(offsetof(struct rxe_queue_buf, data) == 3 * 128);
 #endif
 
 #endif /* DCA_COMPAT_RXE_ABI_H */

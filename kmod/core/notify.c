@@ -67,6 +67,8 @@ void dca_notify(struct dca_notifier *notifier, void *object, unsigned int what)
 	}
 
 	set_bit(what, &notifier->pending);
+	/* Before Linux 6.0, queue_work() orders nothing if the work is already pending. */
+	smp_mb__after_atomic();
 	queue_work(notify_wq, &notifier->work);
 }
 

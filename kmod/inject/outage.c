@@ -30,7 +30,7 @@ static void begin_work_fn(struct work_struct *work)
 	rtnl_lock();
 	dca_port_refresh(outage->dev);
 	rtnl_unlock();
-	queue_delayed_work(system_unbound_wq, &outage->end, msecs_to_jiffies(outage->ms));
+	queue_delayed_work(system_dfl_wq, &outage->end, msecs_to_jiffies(outage->ms));
 }
 
 static void end_work_fn(struct work_struct *work)
@@ -85,7 +85,7 @@ void dca_outage_begin(struct dca_device *dev, u32 rule, u32 ms)
 		return;
 
 	dev->outage->ms = ms;
-	queue_work(system_unbound_wq, &dev->outage->begin);
+	queue_work(system_dfl_wq, &dev->outage->begin);
 }
 
 /* Returns when the port shows any outage that has begun. */

@@ -55,7 +55,7 @@ static void settle(void)
 	if (armed)
 		static_branch_enable(&dca_intercept_key);
 	else if (busy > 0)
-		mod_delayed_work(system_unbound_wq, &settle_work, busy);
+		mod_delayed_work(system_dfl_wq, &settle_work, busy);
 	else
 		static_branch_disable(&dca_intercept_key);
 }
@@ -240,7 +240,7 @@ static struct dca_firing fire(struct dca_rule *rule, const struct dca_candidate 
 	busy_until = max(busy_until, get_jiffies_64() + msecs_to_jiffies(terms->ms) + HZ);
 	if (dca_rule_is_spent(rule)) {
 		update_armed_kinds();
-		mod_delayed_work(system_unbound_wq, &settle_work, 0);
+		mod_delayed_work(system_dfl_wq, &settle_work, 0);
 	}
 	return (struct dca_firing){ rule->id, terms->ms };
 }

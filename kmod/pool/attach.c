@@ -258,6 +258,7 @@ static vm_fault_t ring_fault(struct dca_mapping *mapping, struct vm_fault *vmf, 
 
 	mutex_lock(&ring->map_lock);
 	page = attach(ring, index);
+	/* Unlocking the ring and then locking the page table puts the contents before the entry. */
 	if (page)
 		ret = vmf_insert_pfn(vmf->vma, vmf->address, PHYS_PFN(__pa(page->data)));
 	mutex_unlock(&ring->map_lock);

@@ -64,26 +64,29 @@ static __always_inline void *locate(struct dca_buffer *at, u32 *len)
 
 static __always_inline void copy_word(u8 *to, const u8 *from, unsigned int word)
 {
-	WRITE_ONCE(((u64 *)to)[word], get_unaligned((const u64 *)from + word));
+	/* Whoever sees this word also sees all that comes before it. */
+	smp_store_release(&((u64 *)to)[word], get_unaligned((const u64 *)from + word));
+}
+
+static __always_inline void copy_byte(u8 *to, const u8 *from)
+{
+	/* The same for a byte. */
+	smp_store_release(to, *from);
 }
 
 /*
  * Programs poll the last byte of a message, or a flag in each cache line, to see
  * that what comes before it has arrived. memcpy() stores in any order, so this
- * stores in ascending order. Its barriers pair with the polling program's.
+ * stores in ascending order. It pairs with the polling program's acquire.
  */
 static void copy_ascending(u8 *to, const u8 *from, u32 len)
 {
 	const u32 word = sizeof(u64), line = 8 * word;
 	u32 at = 0;
 
-	for (; at < len && !IS_ALIGNED((uintptr_t)to + at, word); at++) {
-		smp_wmb(); /* earlier bytes first */
-		WRITE_ONCE(to[at], from[at]);
-	}
-	/* The last word is left out of the lines, so that a barrier comes just before it. */
-	for (; len - at > line; at += line) {
-		smp_wmb(); /* earlier lines first */
+	for (; at < len && !IS_ALIGNED((uintptr_t)to + at, word); at++)
+		copy_byte(to + at, from + at);
+	for (; len - at >= line; at += line) {
 		copy_word(to + at, from + at, 0);
 		copy_word(to + at, from + at, 1);
 		copy_word(to + at, from + at, 2);
@@ -93,14 +96,10 @@ static void copy_ascending(u8 *to, const u8 *from, u32 len)
 		copy_word(to + at, from + at, 6);
 		copy_word(to + at, from + at, 7);
 	}
-	for (; len - at >= word; at += word) {
-		smp_wmb(); /* earlier words first */
+	for (; len - at >= word; at += word)
 		copy_word(to + at, from + at, 0);
-	}
-	for (; at < len; at++) {
-		smp_wmb(); /* earlier bytes first */
-		WRITE_ONCE(to[at], from[at]);
-	}
+	for (; at < len; at++)
+		copy_byte(to + at, from + at);
 }
 
 void dca_buffer_copy(const struct dca_buffer *to, const struct dca_buffer *from, u32 len)

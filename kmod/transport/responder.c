@@ -202,6 +202,8 @@ static bool take_backlog(struct dca_qp *qp)
 	       (queued = dca_backlog_pop(qp))) {
 		pkt.hdr = queued->hdr;
 		pkt.payload = dca_buffer_flat(queued->payload);
+		/* No unlock comes between these requests, and a READ must not pass a WRITE. */
+		smp_mb();
 		drop = take_by_psn(qp, &pkt);
 		if (drop)
 			dca_drop(dca_qp_dev(qp), &pkt, drop);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <rdma/ib_verbs.h>
 
-static size_t __maybe_unused probe(void)
+static bool __maybe_unused probe(const struct ib_device_ops *ops)
 {
-	return offsetof(struct ib_device_ops, alloc_hw_port_stats);
+	return ops->alloc_hw_port_stats;
 }

@@ -333,6 +333,7 @@ static void write_until_refused(struct work_struct *work)
 }
 
 static DECLARE_WORK(writer, write_until_refused);
+static struct workqueue_struct *writer_wq;
 
 /* One pair of QPs WRITEs into an MR, which the other revokes. Its owner then reuses the memory. */
 static void race_invalidation(enum ib_wr_opcode opcode)
@@ -348,7 +349,7 @@ static void race_invalidation(enum ib_wr_opcode opcode)
 			return;
 		wr.ex.invalidate_rkey = mr->rkey;
 		WRITE_ONCE(*last, 0);
-		queue_work(system_unbound_wq, &writer);
+		queue_work(writer_wq, &writer);
 		for (deadline = jiffies + PATIENCE; !READ_ONCE(*last); cond_resched())
 			if (!expect(time_before(jiffies, deadline)))
 				break;
@@ -476,12 +477,15 @@ static int __init kernel_user_init(void)
 {
 	source = kmalloc(SZ_64K, GFP_KERNEL);
 	target = alloc_pages_exact(MEMORY_PAGES * PAGE_SIZE, GFP_KERNEL | __GFP_ZERO);
-	if (source && target) {
+	writer_wq = alloc_workqueue("writer", WQ_UNBOUND, 0);
+	if (source && target && writer_wq) {
 		memset(source, 0x5a, SZ_64K);
 		if (!ib_register_client(&client))
 			ib_unregister_client(&client);
 	}
 
+	if (writer_wq)
+		destroy_workqueue(writer_wq);
 	kfree(source);
 	if (target)
 		free_pages_exact(target, MEMORY_PAGES * PAGE_SIZE);
