@@ -7,9 +7,7 @@ on: [push, pull_request]
 jobs:
   faults:
     runs-on: ubuntu-latest
-    container: debian:12
     steps:
-      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
       - uses: actions/checkout@v4
         with:
           submodules: true
