@@ -10,7 +10,7 @@
 . "$TOP/tests/guest/lib/nvme.sh"
 
 has_an_srq() {
-	assert_match "$(rdma resource show srq)" 'comm \[nvmet_rdma\]'
+	assert_match "$(rdma-dca-stat dump srq)" 'comm +kernel'
 }
 
 ! is_loaded nvmet_rdma || rmmod nvmet_rdma

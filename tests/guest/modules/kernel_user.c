@@ -180,7 +180,8 @@ static bool register_target(struct end *end, unsigned int pages)
 /* RDS hits a BUG if a post that succeeds changes it. */
 static void bad_wr(void)
 {
-	struct ib_send_wr second = { .opcode = IB_WR_RDMA_WRITE, .num_sge = 99 };
+	static struct ib_sge too_many[99];
+	struct ib_send_wr second = { .sg_list = too_many, .num_sge = ARRAY_SIZE(too_many) };
 	struct ib_rdma_wr first = { .wr.opcode = IB_WR_RDMA_WRITE };
 	const struct ib_send_wr *bad_send = &first.wr;
 	struct ib_recv_wr receive = {};
