@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # SMC-R version 2 across a veth, with no fallback on TCP, before and after the link has been down.
 # tags: core heavy
+# kernels: 6.1 6.12 debug newest
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/guest/lib/stacks.sh
