@@ -18,8 +18,10 @@ duration=${1:-60} seed=${2:-1}
 readonly ACTORS=(traffic traffic victim meddler wire reader tuner squeezer)
 readonly DISASTERS=(remove_links unload_rxe unload_dca remove_netdev take_netdev_down)
 readonly ALL_OPS=send,write,read,fetch-add,compare-swap
+# The checking kernel is so much slower that actors at the usual pace would starve the traffic.
+[[ $GUEST_KERNEL == debug ]] && readonly SLOWNESS=10 || readonly SLOWNESS=1
 # The messages that complete runs must verify in each round, before its disaster.
-declare -rA FLOORS=([traffic]=5000 [wire]=500)
+declare -rA FLOORS=([traffic]=$((5000 / SLOWNESS)) [wire]=$((500 / SLOWNESS)))
 
 # pick NAME CHOICE...: a subshell would not move the random sequence on.
 pick() {
@@ -29,7 +31,9 @@ pick() {
 }
 
 pause() {
-	sleep "$((RANDOM % $1)).$((RANDOM % 10))"
+	local tenths=$((RANDOM % ($1 * 10) * SLOWNESS))
+
+	sleep "$((tenths / 10)).$((tenths % 10))"
 }
 
 struck() {
@@ -39,7 +43,7 @@ struck() {
 # choose_load MESSAGES: sets $options to a random workload of at least that many
 # messages, or a fifth of that if they are large.
 choose_load() {
-	local messages=$1 kind qps depth size pattern processes busy=$((10 + RANDOM % 91))
+	local messages=$(($1 / SLOWNESS)) kind qps depth size pattern processes busy=$((10 + RANDOM % 91))
 
 	pick kind "--op $ALL_OPS" "--op $ALL_OPS" "--op send --random-receives" "--op send,write --srq" \
 		"--op send --flush 2" "--transport ud --size 1k"
@@ -168,7 +172,7 @@ await() {
 }
 
 flap() {
-	pause 4
+	sleep "$((RANDOM % 4)).$((RANDOM % 10))"
 	: >"$WORK/cut"
 	attempt struck ip link set veth0 down
 	pause 1
@@ -305,7 +309,8 @@ round() {
 		actors+=($!)
 	done
 	sleep "$2"
-	wait_until 150 floors_are_reached
+	(wait_until 150 floors_are_reached) || status=1
+	echo "verified by $SECONDS s: $(verified traffic) on one device, $(verified wire) on the wire"
 	: >"$WORK/struck"
 	"$disaster"
 	for actor in "${actors[@]}"; do

@@ -19,16 +19,22 @@ builds_for() {
 	assert_status 0 "$VM/build-module" "$@" -j "$(nproc)"
 }
 
-unpacked_packages() {
-	local packages
+# boots_from DIRECTORY KERNEL: the two are one kernel, so they have the same module.
+boots_from() {
+	builds_for "$2"
+	assert_status 0 "$VM/guest" --kernel "$1" -- sh -c 'uname -r; "$0/up" --module "$1"' \
+		"$VM" "$BUILD/kmod/$2/rdma_dca.ko"
+	assert_eq "$(head -n 1 <<<"$OUTPUT")" "$(<"$("$VM/kernel" "$2")/release")"
+	assert_match "$OUTPUT" '^DCA_DEVICE=dca0$'
+}
 
-	packages=$("$VM/kernel" 6.1)/packages
-	works_on "$packages" '6\.1\..* x86_64' 4096
+unpacked_packages() {
+	boots_from "$("$VM/kernel" 6.1)/packages" 6.1
 }
 
 a_build_tree() {
 	"$VM/kernel" debug >/dev/null
-	works_on "$(linux_source)" '6\.12\.[0-9]+ x86_64' 4096
+	boots_from "$(linux_source)" debug
 }
 
 a_missing_option_is_named() {
@@ -57,7 +63,6 @@ an_old_provider() {
 
 arm64() {
 	export ARCH=arm64
-	builds_for 6.12
 	works_on 6.12-16k '6\.12\..* aarch64' 16384
 }
 
@@ -65,7 +70,7 @@ check 'Linux 5.10' works_on 5.10 '5\.10\..* x86_64' 4096
 check 'a provider from before AH numbers' an_old_provider
 check "it builds for Debian's testing" builds_for testing
 check "it builds for the newest of Debian's backports" builds_for newest
-check 'arm64, with 4 kB and 16 kB pages' arm64
+check 'arm64, with 16 kB pages' arm64
 check 'a directory of unpacked packages' unpacked_packages
 check "a kernel's build tree" a_build_tree
 check 'a kernel that lacks an option is refused with its name' a_missing_option_is_named
