@@ -69,9 +69,11 @@ bool Model::allows_local(const std::vector<Span> &spans, uint32_t length, unsign
 bool Model::is_refused(const Request &request, size_t ahead) const
 {
     const uint32_t length = length_of(request.local);
+    // A datagram's AH pointer takes the place of the remote address, and is aligned.
+    const bool misaligned = setup.type != IBV_QPT_UD && request.remote_address % 8 != 0;
     return ahead >= ring_depth(setup.send_depth) || request.local.size() > setup.max_sge ||
            (request.flags & IBV_SEND_INLINE && length > setup.max_sge * sizeof(ibv_sge)) ||
-           (is_atomic(request.opcode) && (length < 8 || request.remote_address % 8 != 0));
+           (is_atomic(request.opcode) && (length < 8 || misaligned));
 }
 
 Flaw Model::bind_flaw(const Request &request) const
