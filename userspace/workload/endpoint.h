@@ -33,6 +33,7 @@ public:
     /// Creates the next QP. Its index is the number of those before it.
     ibv_qp *add_qp();
     void connect(uint32_t index, uint32_t peer_qpn);
+    void destroy_qps() { qps_.clear(); }
 
     [[nodiscard]] const Shape &shape() const { return shape_; }
     [[nodiscard]] uint32_t size() const { return static_cast<uint32_t>(qps_.size()); }

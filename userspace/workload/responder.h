@@ -15,6 +15,8 @@ namespace dca::workload {
 class Responder final : public Peer {
 public:
     Responder(Endpoint &endpoint, Duration timeout);
+    /// The QPs go before the regions in which their receives are posted.
+    ~Responder() override { endpoint_.destroy_qps(); }
 
     /// Call it for each QP in turn, once that is connected.
     void post_receives(uint32_t qp);
