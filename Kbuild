@@ -8,7 +8,7 @@ lacking := $(strip $(foreach option,$(needs:%=CONFIG_%),$(if $($(option)),,$(opt
 $(if $(and $(CONFIG_MODULES),$(lacking)),$(error rdma_dca needs a kernel with $(lacking)))
 
 # The folders, lowest first. Each may use only those before it: see docs/architecture.md.
-layers := base wire pool core verbs transport qp diag inject
+layers := base wire pool core verbs transport qp diag strict inject
 
 sources := $(foreach dir,$(layers:%=kmod/%) kmod,$(sort $(wildcard $(src)/$(dir)/*.c)))
 rdma_dca-y := $(sources:$(src)/%.c=%.o)

@@ -13,6 +13,7 @@
 #include "pool/ager.h"
 #include "pool/ring.h"
 #include "pool/shrinker.h"
+#include "strict/files.h"
 #include "sysfs.h"
 #include "transport/engine.h"
 #include "transport/udp_rx.h"
@@ -29,6 +30,7 @@ static const struct {
 	{ dca_engine_module_init, dca_engine_module_exit },
 	{ dca_debugfs_init, dca_debugfs_exit },
 	{ dca_inject_init, dca_inject_exit },
+	{ dca_preload_init, dca_preload_exit },
 	{ dca_sysfs_init, dca_sysfs_exit },
 	{ dca_rxe_pin_init, dca_rxe_pin_exit },
 	{ dca_udp_rx_init, dca_udp_rx_exit },

@@ -84,6 +84,10 @@ module_param_cb(dca_kernel_detach, &param_ops, &dca_kernel_detach, 0644);
 MODULE_PARM_DESC(dca_kernel_detach, "Whether new kernel QPs detach too (default 0)");
 module_param_cb(max_rd_atomic, &param_ops, &dca_max_rd_atomic, 0444);
 MODULE_PARM_DESC(max_rd_atomic, "Reads and atomics in flight on a QP, each way (default 128)");
+module_param_cb(strict, &param_ops, &dca_strict, 0644);
+MODULE_PARM_DESC(strict, "Strict mode for new processes and kernel QPs (default 0)");
+module_param_cb(strict_seed, &param_ops, &dca_strict_seed, 0644);
+MODULE_PARM_DESC(strict_seed, "Seeds its choices (default 1)");
 
 #define LIMIT_PARAM(label, name, ...)                                          \
 	module_param_cb(name, &param_ops, &dca_limits[DCA_RES_##label], 0644); \

@@ -12,6 +12,7 @@
 #include "base/counters.h"
 #include "base/objects.h"
 
+struct dca_buffer;
 struct dca_context;
 struct dca_cq;
 struct dca_device;
@@ -30,8 +31,19 @@ int dca_observe_context_open(struct dca_context *context);
 void dca_observe_context_close(struct dca_context *context);
 
 /* A destroy verb has been called. Only the verbs of AHs and MWs have no @udata. */
-void dca_observe_destroy(struct ib_udata *udata, enum dca_object object);
-void dca_observe_destroy_uobject(struct ib_uobject *uobject, enum dca_object object);
+void dca_observe_destroy(struct ib_udata *udata, enum dca_object object, u32 num);
+void dca_observe_destroy_uobject(struct ib_uobject *uobject, enum dca_object object, u32 num);
+
+/* A verb was given @value for @field, where @limit is the most. @qpn is the QP being modified. */
+struct dca_refusal {
+	const char *verb;
+	const char *field;
+	u64 value;
+	u64 limit;
+	u32 qpn;
+};
+
+void dca_observe_refusal(struct dca_pool *pool, const struct dca_refusal *refusal);
 
 /* An object's last state, just before it is freed. Interrupts are on. */
 void dca_observe_last_qp(struct dca_qp *qp);
@@ -46,5 +58,7 @@ void dca_observe_cq_overrun(struct dca_cq *cq);
 void dca_observe_event(struct dca_device *dev, const struct dca_pool *pool, enum ib_event_type type,
 		       u32 object);
 void dca_observe_drop(struct dca_device *dev, const struct dca_packet *pkt, enum dca_drop why);
+void dca_observe_mad(struct dca_device *dev, const struct dca_buffer *mad,
+		     const struct in6_addr *local, const struct in6_addr *remote, bool sent);
 
 #endif /* DCA_BASE_OBSERVE_H */

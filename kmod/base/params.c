@@ -11,6 +11,8 @@ struct dca_param dca_max_size = { 0, 0, LONG_MAX };
 struct dca_param dca_idle_ms = { 500, 0, 3600 * MSEC_PER_SEC };
 struct dca_param dca_kernel_detach = { 0, 0, 1 };
 struct dca_param dca_max_rd_atomic = { DCA_MAX_READS, 1, DCA_MAX_READS };
+struct dca_param dca_strict = { 0, 0, 1 };
+struct dca_param dca_strict_seed = { 1, 0, ULONG_MAX };
 
 /* A limit that starts as "none" may go back to it. The others count objects. */
 #define LIMIT(label, name, initial, ceiling) [DCA_RES_##label] = { initial, !!(initial), ceiling },

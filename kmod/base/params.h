@@ -13,7 +13,7 @@ struct dca_param {
 };
 
 extern struct dca_param dca_unit_size, dca_min_size, dca_max_size, dca_idle_ms;
-extern struct dca_param dca_kernel_detach, dca_max_rd_atomic;
+extern struct dca_param dca_kernel_detach, dca_max_rd_atomic, dca_strict, dca_strict_seed;
 extern struct dca_param dca_limits[DCA_NR_RESOURCES];
 
 static inline unsigned long dca_param(const struct dca_param *param)

@@ -7,6 +7,7 @@
 #include <linux/file.h>
 #include <linux/memcontrol.h>
 #include <linux/mm.h>
+#include <linux/mmu_notifier.h>
 #include <linux/list_lru.h>
 #include <linux/rbtree.h>
 #include <linux/sched/mm.h>
@@ -133,6 +134,21 @@ static inline void rb_add(struct rb_node *new, struct rb_root *tree,
 	rb_link_node(new, above, slot);
 	rb_insert_color(new, tree);
 }
+#endif
+
+#ifdef CONFIG_MMU_NOTIFIER
+/* Other events move pages that are not pinned, and an exiting process unmaps everything. */
+static inline bool dca_mmu_event_unmaps(struct mmu_interval_notifier *notifier,
+					const struct mmu_notifier_range *range,
+					unsigned long sequence)
+{
+	mmu_interval_set_seq(notifier, sequence);
+	return range->event == MMU_NOTIFY_UNMAP && atomic_read(&range->mm->mm_users);
+}
+#else
+#define mmu_interval_notifier_insert(notifier, mm, start, length, ops) ((void)(ops), 0)
+#define mmu_interval_notifier_remove(notifier) do {} while (0)
+#define dca_mmu_event_unmaps(notifier, range, sequence) false
 #endif
 
 #ifndef lockdep_assert

@@ -9,8 +9,10 @@
 #include <linux/string_helpers.h>
 
 #include "core/device.h"
+#include "diag/connections.h"
 #include "diag/debugfs.h"
 #include "diag/history.h"
+#include "diag/notes.h"
 #include "pool/pool.h"
 
 /*
@@ -197,4 +199,6 @@ void dca_debugfs_exit(void)
 	ib_unregister_client(&client);
 	debugfs_remove(root);
 	dca_history_forget_all();
+	dca_notes_forget_all();
+	dca_connections_forget_all();
 }

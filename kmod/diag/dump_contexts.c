@@ -58,6 +58,8 @@ static u32 unpolled_ms(const struct dca_cq *cq, struct dca_ring_view view)
 	N(users, 4, DEC, atomic_read(&cq->ibcq.usecnt))       \
 	N(armed, 1, BOOL, !!cq->armed)                        \
 	N(solicited_only, 1, BOOL, cq->armed == IB_CQ_SOLICITED) \
+	N(notified, 1, BOOL, !!cq->announced)                 \
+	N(unannounced, 8, DEC, cq->completions - cq->announced) \
 	N(overrun, 1, BOOL, cq->overrun)                      \
 	N(overpolls, 4, DEC, cq->overpolls)
 

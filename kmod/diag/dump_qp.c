@@ -49,7 +49,9 @@
 	N(message, 1, KIND, qp->resp.message)                         \
 	N(message_bytes, 4, DEC, qp->resp.message ? qp->resp.offset : 0) \
 	N(receive_in_use, 1, BOOL, !!qp->resp.recv_wqe)               \
-	N(nak_sent, 1, BOOL, qp->resp.nak_sent)
+	N(nak_sent, 1, BOOL, qp->resp.nak_sent)                       \
+	N(heard_ms, 4, DEC, dca_ms_since(qp->resp.heard))             \
+	N(spoke_last, 1, BOOL, qp->resp.heard_after != (u32)qp->req.total)
 
 #define FAULT_FIELDS(N, B)                                            \
 	N(fault_cause, 1, CAUSE, failure->cause)                      \
@@ -74,6 +76,7 @@
 	B(peer_device, 32, TEXT, peer.device)                         \
 	N(peer_exists, 1, BOOL, peer.exists)                          \
 	N(peer_pid, 4, DEC, peer.pid)                                 \
+	B(peer_comm, TASK_COMM_LEN, TEXT, peer.comm)                  \
 	N(peer_state, 1, STATE, peer.state)                           \
 	N(peer_dest_qpn, 4, DEC, peer.dest_qpn)                       \
 	N(peer_expected_psn, 3, DEC, peer.psn)                        \
@@ -199,6 +202,7 @@ struct dca_qp *dca_qp_get_peer(struct dca_qp *qp, struct dca_device **where)
 
 struct peer {
 	char device[32];
+	char comm[TASK_COMM_LEN];
 	pid_t pid;
 	u32 dest_qpn;
 	u32 psn;
@@ -219,6 +223,7 @@ static void look_at_peer(struct dca_qp *qp, struct peer *peer)
 	if (other) {
 		peer->exists = true;
 		peer->pid = other->pool->pid;
+		strscpy(peer->comm, other->pool->comm, sizeof(peer->comm));
 		peer->state = dca_qp_state(other);
 		peer->dest_qpn = READ_ONCE(other->attr.dest_qpn);
 		peer->psn = PSN(READ_ONCE(other->resp.psn));

@@ -21,6 +21,7 @@ struct summary {
 	unsigned long peak_rings;
 	unsigned long peak_cqs;
 	unsigned long peak_pinned;
+	struct dca_tally tally;
 	u32 qp_errors;
 	u32 leaked[DCA_NR_OBJECTS];
 };
@@ -61,7 +62,7 @@ static void history_put(struct dca_history *history)
 }
 
 /* A follower makes itself a subreaper, so that orphans stay its descendants. */
-static bool descends_from(const struct pid *process)
+bool dca_descends_from(const struct pid *process)
 {
 	struct task_struct *task = current;
 	bool found = false;
@@ -103,7 +104,7 @@ int dca_history_begin(struct dca_pool *pool)
 
 	mutex_lock(&followers_lock);
 	list_for_each_entry(follower, &followers, link)
-		if (descends_from(follower->process))
+		if (dca_descends_from(follower->process))
 			follow(follower, history);
 	mutex_unlock(&followers_lock);
 	return 0;
@@ -121,6 +122,7 @@ static void refresh(struct dca_history *history)
 		return;
 	strscpy(summary->dev, pool->account->name, sizeof(summary->dev));
 	strscpy(summary->comm, pool->comm, sizeof(summary->comm));
+	summary->tally = pool->tally;
 	summary->peak_held = dca_pool_level(pool).peak << PAGE_SHIFT;
 }
 
@@ -212,6 +214,8 @@ static void put_history(struct seq_file *m, struct dca_history *history)
 	seq_printf(m, " peak_held=%lu peak_rings=%lu peak_cqs=%lu peak_pinned=%lu",
 		   summary->peak_held, summary->peak_rings, summary->peak_cqs,
 		   summary->peak_pinned);
+	seq_printf(m, " strict=%d preloaded=%d lost_track=%d misuses=%u", summary->tally.strict,
+		   summary->tally.preloaded, summary->tally.lost_track, summary->tally.misuses);
 	for (object = 0; DCA_CAN_SEE_LEAKS && object < DCA_NR_OBJECTS; object++)
 		seq_printf(m, " leaked_%s=%u", dca_object_names[object], summary->leaked[object]);
 	seq_putc(m, '\n');

@@ -14,6 +14,7 @@
 int dca_history_begin(struct dca_pool *pool);
 void dca_history_end(struct dca_pool *pool);
 void dca_history_forget_all(void);
+bool dca_descends_from(const struct pid *process);
 
 void dca_history_note_memory(struct dca_pool *pool);
 void dca_history_note_failure(struct dca_pool *pool);

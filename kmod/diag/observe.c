@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Passes each report of base/observe.h to the parts of diag/ that want it. */
 #include "base/observe.h"
+#include "diag/connections.h"
 #include "diag/debugfs.h"
 #include "diag/history.h"
 #include "diag/journal.h"
+#include "diag/notes.h"
 #include "diag/snapshot.h"
 #include "transport/qp.h"
 
 #define CREATE_TRACE_POINTS
 #include "diag/trace.h"
+
+/* Of each kind of object, a context's further leaks are only counted. */
+#define LEAKS_NAMED 64
 
 int dca_observe_pool_open(struct dca_pool *pool)
 {
@@ -37,16 +42,43 @@ void dca_observe_context_close(struct dca_context *context)
 }
 
 /* An object that ib_uverbs destroys as it closes a context is one that the program leaked. */
-void dca_observe_destroy(struct ib_udata *udata, enum dca_object object)
+static void note_destroy(struct dca_context *context, enum dca_object object, u32 num, bool leaked)
 {
-	if (udata && dca_udata_is_cleanup(udata))
-		dca_caller_context(udata)->abandoned[object]++;
+	struct dca_note note = { .subject = { object, num } };
+
+	note.subject.site = dca_strict_take_creator(context->pool, object, num);
+	if (!leaked || context->abandoned[object]++ >= LEAKS_NAMED)
+		return;
+
+	if (object == DCA_OBJECT_MR || object == DCA_OBJECT_MW)
+		note.subject.num = dca_mkey_first_value(to_dca_dev(context->ibcontext.device), num);
+	dca_note_add(context->pool, DCA_NOTE_LEAK, &note);
 }
 
-void dca_observe_destroy_uobject(struct ib_uobject *uobject, enum dca_object object)
+void dca_observe_destroy(struct ib_udata *udata, enum dca_object object, u32 num)
 {
-	if (uobject && dca_uobject_is_cleanup(uobject))
-		to_dca_context(uobject->context)->abandoned[object]++;
+	if (udata)
+		note_destroy(dca_caller_context(udata), object, num, dca_udata_is_cleanup(udata));
+}
+
+void dca_observe_destroy_uobject(struct ib_uobject *uobject, enum dca_object object, u32 num)
+{
+	if (uobject)
+		note_destroy(to_dca_context(uobject->context), object, num,
+			     dca_uobject_is_cleanup(uobject));
+}
+
+void dca_observe_refusal(struct dca_pool *pool, const struct dca_refusal *refusal)
+{
+	const struct dca_note note = {
+		.what = refusal->verb,
+		.detail = refusal->field,
+		.subject = { DCA_OBJECT_QP, refusal->qpn, .site = dca_strict_caller(pool) },
+		.value = refusal->value,
+		.limit = refusal->limit,
+	};
+
+	dca_note_add(pool, DCA_NOTE_REFUSAL, &note);
 }
 
 void dca_observe_last_qp(struct dca_qp *qp)
@@ -97,4 +129,10 @@ void dca_observe_event(struct dca_device *dev, const struct dca_pool *pool, enum
 void dca_observe_drop(struct dca_device *dev, const struct dca_packet *pkt, enum dca_drop why)
 {
 	dca_journal_add_drop(dev, pkt, why);
+}
+
+void dca_observe_mad(struct dca_device *dev, const struct dca_buffer *mad,
+		     const struct in6_addr *local, const struct in6_addr *remote, bool sent)
+{
+	dca_connections_take_mad(dev, mad, local, remote, sent);
 }

@@ -6,11 +6,14 @@
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
 
+#include "diag/connections.h"
 #include "diag/debugfs.h"
 #include "diag/history.h"
+#include "diag/notes.h"
 #include "inject/files.h"
 #include "inject/outage.h"
 #include "inject/rule.h"
+#include "strict/files.h"
 
 static struct dentry *root;
 
@@ -41,6 +44,10 @@ static void put_rule(const struct dca_rule *rule, void *arg)
 	dca_put_name(m, "dev", terms->dev);
 	dca_put_name(m, "comm", terms->comm);
 	put_object(m, terms->object);
+	if (terms->opcode)
+		dca_put_name(m, "opcode", terms->opcode);
+	if (terms->has_wr_id)
+		seq_printf(m, " wr_id=%llu", terms->wr_id);
 	seq_printf(m, " nth=%llu count=%llu chance=%u seed=%llu ms=%u matches=%llu fired=%llu\n",
 		   terms->nth, terms->count, terms->chance, terms->seed, terms->ms, rule->matches,
 		   rule->fired);
@@ -127,6 +134,9 @@ int dca_inject_init(void)
 	debugfs_create_file("rules", 0444, root, NULL, &rules_fops);
 	debugfs_create_file("processes", 0444, root, NULL, &dca_processes_fops);
 	debugfs_create_file("descendants", 0400, root, NULL, &dca_descendants_fops);
+	debugfs_create_file("notes", 0400, root, NULL, &dca_notes_fops);
+	debugfs_create_file("connections", 0444, root, NULL, &dca_connections_fops);
+	debugfs_create_file("session", 0200, root, NULL, &dca_session_fops);
 	return 0;
 }
 

@@ -47,7 +47,7 @@ static u32 offer_breakdown(enum dca_injection kind, struct dca_device *dev, stru
 /* Offers a request that is new to the rules, and says until when it must wait. */
 static unsigned long offer_request(struct dca_qp *qp, const struct dca_send_wqe *wqe)
 {
-	const struct dca_candidate candidate = { .pool = qp->pool, .qp = qp, .psn = wqe->psn };
+	const struct dca_candidate candidate = { qp->pool, qp, .requester = qp, .psn = wqe->psn };
 	struct dca_device *dev = dca_qp_dev(qp);
 	struct dca_firing delay;
 
@@ -76,7 +76,7 @@ static bool answer_for_peer(struct dca_qp *qp, const struct dca_send_wqe *wqe)
 	if (qp->req.una != wqe->psn)
 		return true;
 
-	rule = dca_rules_offer_ends(DCA_INJECT_RNR, qp, NULL, wqe->psn);
+	rule = dca_rules_offer_ends(DCA_INJECT_RNR, qp, NULL, qp, wqe->psn);
 	if (rule) {
 		dca_inject_mark(qp, rule, wqe->psn, IB_WC_RNR_RETRY_EXC_ERR);
 		dca_requester_take_rnr_nak(qp, dca_qp_rnr_timer(qp));
@@ -113,6 +113,7 @@ bool dca_intercept_request(struct dca_qp *qp, const struct dca_packet *pkt)
 		.pool = qp->pool,
 		.qp = qp,
 		.counted = pkt->requester,
+		.requester = pkt->requester,
 		.psn = pkt->hdr.psn,
 	};
 	struct dca_device *dev = dca_qp_dev(qp);
@@ -148,7 +149,7 @@ int dca_intercept_execute(struct dca_qp *qp, const struct dca_packet *pkt,
 
 	if (dca_header_uses_rkey(hdr)) {
 		failure->rule = dca_rules_offer_ends(DCA_INJECT_REMOTE_ACCESS, qp, pkt->requester,
-						     hdr->psn);
+						     pkt->requester, hdr->psn);
 		if (failure->rule) {
 			failure->cause = DCA_CAUSE_INJECTED;
 			failure->key = hdr->rkey;
@@ -162,7 +163,7 @@ int dca_intercept_execute(struct dca_qp *qp, const struct dca_packet *pkt,
 	if (!needs_receive(hdr))
 		return DCA_DONE;
 
-	rule = dca_rules_offer_ends(DCA_INJECT_RNR, qp, pkt->requester, hdr->psn);
+	rule = dca_rules_offer_ends(DCA_INJECT_RNR, qp, pkt->requester, pkt->requester, hdr->psn);
 	if (rule && pkt->requester)
 		dca_inject_mark(pkt->requester, rule, hdr->psn, IB_WC_RNR_RETRY_EXC_ERR);
 	return rule ? DCA_NOT_READY : DCA_DONE;
@@ -173,7 +174,7 @@ u32 dca_intercept_cqe(struct dca_qp *qp)
 {
 	if (dca_qp_state(qp) == IB_QPS_ERR)
 		return 0;
-	return dca_rules_offer_ends(DCA_INJECT_CQ_OVERRUN, qp, NULL, 0);
+	return dca_rules_offer_ends(DCA_INJECT_CQ_OVERRUN, qp, NULL, NULL, 0);
 }
 
 /* Whether a verb that makes an object for @pool must fail with ENOMEM. */
@@ -222,14 +223,15 @@ static void offer_device(struct dca_device *dev, u32 id, const struct dca_terms 
 
 /*
  * qp-error, port-down and device-remove need no traffic. Unless the new rule @id has
- * nth or chance, it fires now on what it selects, and has taken effect on return.
+ * nth or chance, or selects a request, it fires now on what it selects, and has
+ * taken effect on return.
  */
 void dca_inject_at_once(u32 id, const struct dca_terms *terms)
 {
 	struct dca_device *dev;
 	u32 index = 0;
 
-	if (terms->nth || terms->chance)
+	if (terms->nth || terms->chance || dca_terms_select_request(terms))
 		return;
 	if (terms->kind != DCA_INJECT_QP_ERROR && terms->kind != DCA_INJECT_PORT_DOWN &&
 	    terms->kind != DCA_INJECT_DEVICE_REMOVE)

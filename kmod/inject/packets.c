@@ -52,7 +52,7 @@ static void note_loss(struct dca_qp *requester, u32 rule, u32 psn, enum dca_drop
 
 /* Returns how many copies of the packet go on; if none, @rule is why. NAKs are left alone. */
 static unsigned int offer(const struct dca_qp *qp, const struct dca_qp *peer,
-			  const struct dca_header *hdr, u32 *rule)
+			  const struct dca_qp *requester, const struct dca_header *hdr, u32 *rule)
 {
 	const bool ack = hdr->kind == DCA_KIND_ACK || hdr->kind == DCA_KIND_ATOMIC_ACK;
 	const enum dca_injection loss = ack ? DCA_INJECT_DROP_ACK : DCA_INJECT_DROP;
@@ -60,10 +60,11 @@ static unsigned int offer(const struct dca_qp *qp, const struct dca_qp *peer,
 	if (ack && hdr->syndrome & DCA_SYNDROME_CLASS)
 		return 1;
 
-	*rule = dca_rules_offer_ends(loss, qp, peer, hdr->psn);
+	*rule = dca_rules_offer_ends(loss, qp, peer, requester, hdr->psn);
 	if (*rule)
 		return 0;
-	return !ack && dca_rules_offer_ends(DCA_INJECT_DUPLICATE, qp, peer, hdr->psn) ? 2 : 1;
+	return 1 + (!ack &&
+		    dca_rules_offer_ends(DCA_INJECT_DUPLICATE, qp, peer, requester, hdr->psn));
 }
 
 /* Makes a remote peer refuse the request, by corrupting the low byte of the rkey. */
@@ -74,7 +75,7 @@ static void offer_key(struct dca_qp *qp, struct dca_header *hdr)
 	if (!dca_header_uses_rkey(hdr))
 		return;
 
-	rule = dca_rules_offer_ends(DCA_INJECT_REMOTE_ACCESS, qp, NULL, hdr->psn);
+	rule = dca_rules_offer_ends(DCA_INJECT_REMOTE_ACCESS, qp, NULL, qp, hdr->psn);
 	if (rule) {
 		hdr->rkey ^= U8_MAX;
 		dca_inject_mark(qp, rule, hdr->psn, IB_WC_REM_ACCESS_ERR);
@@ -99,7 +100,7 @@ unsigned int dca_intercept_tx(struct dca_burst *burst, struct dca_packet *pkt)
 	}
 
 	peer = local ? dca_table_get(local, DCA_TABLE_QP, hdr->qpn) : NULL;
-	copies = offer(burst->qp, peer, hdr, &rule);
+	copies = offer(burst->qp, peer, burst->requester, hdr, &rule);
 	if (peer)
 		dca_qp_put(peer);
 
@@ -119,7 +120,7 @@ unsigned int dca_intercept_rx(struct dca_qp *qp, const struct dca_packet *pkt)
 	if (pkt->requester)
 		return 1;
 
-	copies = offer(qp, NULL, &pkt->hdr, &rule);
+	copies = offer(qp, NULL, NULL, &pkt->hdr, &rule);
 	if (!copies && dca_kind_is_response(pkt->hdr.kind)) {
 		spin_lock(&qp->req.lock);
 		note_loss(qp, rule, pkt->hdr.psn, DCA_DROP_INJECTED);

@@ -9,7 +9,7 @@
 
 #define LONGEST_MS 3600000
 
-enum term { DEV, COMM, OBJECT, PID, QP, NTH, COUNT, CHANCE, SEED, MS, NR_TERMS };
+enum term { DEV, COMM, OBJECT, OPCODE, WR_ID, PID, QP, NTH, COUNT, CHANCE, SEED, MS, NR_TERMS };
 
 static const struct {
 	const char *name;
@@ -20,6 +20,8 @@ static const struct {
 	[DEV] = { "dev", .complaint = "a device's name has 1 to 63 bytes" },
 	[COMM] = { "comm", .complaint = "a process's name has 1 to 15 bytes" },
 	[OBJECT] = { "object", .complaint = "an object is pd, cq, qp, srq, mr, mw or ah" },
+	[OPCODE] = { "opcode", .complaint = "an opcode is a send request's, such as RDMA_WRITE" },
+	[WR_ID] = { "wr_id", 0, U64_MAX, "a wr_id is a number of 64 bits" },
 	[PID] = { "pid", 1, INT_MAX, "there is no process with that PID" },
 	[QP] = { "qp", 1, IB_QPN_MASK - 1, "a QP number is from 1 to 16777214" },
 	[NTH] = { "nth", 1, U64_MAX, "nth is a number from 1 up" },
@@ -60,6 +62,10 @@ static bool set_number(struct dca_terms *terms, enum term term, const char *valu
 	case PID:
 		terms->pid = find_process(number);
 		return terms->pid;
+	case WR_ID:
+		terms->wr_id = number;
+		terms->has_wr_id = true;
+		break;
 	case QP:
 		terms->qpn = number;
 		break;
@@ -83,7 +89,7 @@ static bool set_number(struct dca_terms *terms, enum term term, const char *valu
 
 static bool set_value(struct dca_terms *terms, enum term term, char *value)
 {
-	int object;
+	int object, opcode;
 
 	switch (term) {
 	case DEV:
@@ -94,6 +100,11 @@ static bool set_value(struct dca_terms *terms, enum term term, char *value)
 		object = match_string(dca_object_names, DCA_NR_OBJECTS, value);
 		terms->object = object;
 		return object >= 0;
+	case OPCODE:
+		for (opcode = 0; opcode <= IB_WR_REG_MR && !terms->opcode; opcode++)
+			if (!strcmp(value, dca_opcode_name(opcode)))
+				terms->opcode = dca_opcode_name(opcode);
+		return terms->opcode;
 	default:
 		return set_number(terms, term, value);
 	}
@@ -107,7 +118,7 @@ static const char *parse_word(struct dca_terms *terms, char *word, unsigned long
 	while (term < NR_TERMS && strcmp(name, syntax[term].name))
 		term++;
 	if (term == NR_TERMS || !word)
-		return "a term is dev, comm, pid, qp, object, nth, count, chance, seed or ms, then =";
+		return "a term is dev, comm, pid, qp, object, opcode, wr_id, nth, count, chance, seed or ms, then =";
 	if (__test_and_set_bit(term, given))
 		return "a term is given twice";
 	return set_value(terms, term, word) ? NULL : syntax[term].complaint;
@@ -127,6 +138,9 @@ static const char *check(const struct dca_terms *terms, unsigned long given)
 		return "only alloc-fail selects a kind of object";
 	if (terms->qpn && terms->kind == DCA_INJECT_ALLOC_FAIL)
 		return "alloc-fail cannot select a QP, which has no number until it exists";
+	if (dca_terms_select_request(terms) &&
+	    (terms->kind == DCA_INJECT_ALLOC_FAIL || terms->kind == DCA_INJECT_CQ_OVERRUN))
+		return "alloc-fail and cq-overrun cannot select a request";
 	if (terms->count != 1 && terms->kind == DCA_INJECT_DEVICE_REMOVE)
 		return "device-remove fires once";
 	return NULL;

@@ -2,6 +2,7 @@
 #include <linux/siphash.h>
 
 #include "inject/rule.h"
+#include "wire/psn.h"
 
 #define CREATE_TRACE_POINTS
 #include "inject/trace.h"
@@ -188,6 +189,22 @@ bool dca_rules_select(enum dca_injection kind, const struct dca_qp *qp)
 	return found;
 }
 
+static bool selects_request(const struct dca_terms *terms, const struct dca_candidate *candidate)
+{
+	const struct dca_send_wqe *wqe;
+
+	if (!candidate->requester)
+		return false;
+
+	/* A bind or an invalidation has no PSN of its own, and is offered before it starts. */
+	list_for_each_entry(wqe, &candidate->requester->req.wqes, link)
+		if (!wqe->started || dca_psn_before(candidate->psn, wqe->end_psn))
+			break;
+	return !list_entry_is_head(wqe, &candidate->requester->req.wqes, link) &&
+	       (!terms->opcode || terms->opcode == dca_opcode_name(wqe->wr.opcode)) &&
+	       (!terms->has_wr_id || terms->wr_id == wqe->wr.wr_id);
+}
+
 static bool matches(const struct dca_rule *rule, const struct dca_candidate *candidate)
 {
 	const struct dca_qp *counted = candidate->counted;
@@ -198,6 +215,8 @@ static bool matches(const struct dca_rule *rule, const struct dca_candidate *can
 	if (candidate->whole_device)
 		return is_on_device(terms, candidate->pool);
 	if (terms->object != DCA_OBJECT_ANY && terms->object != candidate->object)
+		return false;
+	if (dca_terms_select_request(terms) && !selects_request(terms, candidate))
 		return false;
 	if (counted && selects(terms, counted->pool, counted))
 		return false;
@@ -272,15 +291,16 @@ struct dca_firing dca_rules_offer(enum dca_injection kind, const struct dca_cand
  * NULL unless it is local. Returns the rule that fired, or 0.
  */
 u32 dca_rules_offer_ends(enum dca_injection kind, const struct dca_qp *qp,
-			 const struct dca_qp *peer, u32 psn)
+			 const struct dca_qp *peer, const struct dca_qp *requester, u32 psn)
 {
-	struct dca_candidate candidate = { .pool = qp->pool, .qp = qp, .psn = psn };
+	struct dca_candidate candidate = { qp->pool, qp, .requester = requester, .psn = psn };
 	u32 rule = dca_rules_offer(kind, &candidate).rule;
 
 	if (rule || !peer)
 		return rule;
 
-	candidate =
-		(struct dca_candidate){ .pool = peer->pool, .qp = peer, .counted = qp, .psn = psn };
+	candidate.pool = peer->pool;
+	candidate.qp = peer;
+	candidate.counted = qp;
 	return dca_rules_offer(kind, &candidate).rule;
 }

@@ -22,6 +22,9 @@
  * @pid: selects by process
  * @qpn: selects by QP
  * @object: selects what alloc-fail refuses
+ * @opcode: selects by the request's operation, as dca_opcode_name() gives it
+ * @wr_id: selects by the request's, if @has_wr_id
+ * @has_wr_id: since 0 is one like any other
  * @nth: the first match that may fire; 0 is like 1, but see dca_inject_at_once()
  * @count: how often it fires; 0 for no limit
  * @chance: of a match firing, out of DCA_CERTAIN; 0 leaves nothing to chance
@@ -35,6 +38,9 @@ struct dca_terms {
 	pid_t pid;
 	u32 qpn;
 	enum dca_object object;
+	const char *opcode;
+	u64 wr_id;
+	bool has_wr_id;
 	u64 nth;
 	u64 count;
 	u32 chance;
@@ -69,6 +75,7 @@ struct dca_rule {
  * @pool: whose it is, and on which device
  * @qp: the QP that it happens to, or NULL
  * @counted: the other end of the same packet, if the rules that select it have had their turn
+ * @requester: the QP whose request it is, if that is ours and its lock is held
  * @psn: the packet, where there is one
  * @object: for alloc-fail, what is being made
  * @only: the one rule that it is offered to, or 0
@@ -78,6 +85,7 @@ struct dca_candidate {
 	const struct dca_pool *pool;
 	const struct dca_qp *qp;
 	const struct dca_qp *counted;
+	const struct dca_qp *requester;
 	u32 psn;
 	enum dca_object object;
 	u32 only;
@@ -100,7 +108,7 @@ bool dca_rules_armed(enum dca_injection kind);
 bool dca_rules_select(enum dca_injection kind, const struct dca_qp *qp);
 struct dca_firing dca_rules_offer(enum dca_injection kind, const struct dca_candidate *candidate);
 u32 dca_rules_offer_ends(enum dca_injection kind, const struct dca_qp *qp,
-			 const struct dca_qp *peer, u32 psn);
+			 const struct dca_qp *peer, const struct dca_qp *requester, u32 psn);
 
 /* parse.c */
 const char *dca_terms_parse(struct dca_terms *terms, char *text);
@@ -114,6 +122,11 @@ void dca_inject_at_once(u32 id, const struct dca_terms *terms);
 static inline bool dca_terms_select_owner(const struct dca_terms *terms)
 {
 	return terms->comm[0] || terms->pid || terms->qpn;
+}
+
+static inline bool dca_terms_select_request(const struct dca_terms *terms)
+{
+	return terms->opcode || terms->has_wr_id;
 }
 
 static inline bool dca_rule_is_spent(const struct dca_rule *rule)

@@ -5,6 +5,8 @@
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
+#include "base/intercept.h"
+#include "base/limits.h"
 #include "base/observe.h"
 #include "base/params.h"
 #include "pool/ager.h"
@@ -62,6 +64,7 @@ static void pool_release(struct kref *ref)
 	if (pool->id)
 		xa_erase(&pools, pool->id);
 	dca_observe_pool_release(pool);
+	dca_strict_pool_release(pool);
 	dca_shrinker_remove(pool);
 	dca_pool_shrink(pool, 0);
 	WARN_ON_ONCE(pool->level.total || pool->level.overflow);
@@ -111,6 +114,7 @@ static struct dca_pool *pool_create(struct dca_account *account, struct task_str
 	INIT_LIST_HEAD(&pool->ageing);
 	kref_get(&account->ref);
 	pool->account = account;
+	pool->caps = (struct dca_caps){ DCA_CAPS(DCA_CAP_DEFAULT) };
 
 	if (task) {
 		pool->task = get_pid(task_tgid(task));
@@ -122,6 +126,10 @@ static struct dca_pool *pool_create(struct dca_account *account, struct task_str
 		if (err)
 			goto err_put;
 	}
+
+	err = dca_strict_pool_open(pool);
+	if (err)
+		goto err_put;
 
 	err = xa_alloc_cyclic(&pools, &pool->id, pool, xa_limit_31b, &next_pool_id, GFP_KERNEL);
 	if (err < 0) {

@@ -21,7 +21,9 @@
 #include <linux/spinlock.h>
 
 #include "base/account.h"
+#include "base/caps.h"
 
+struct dca_checker;
 struct dca_history;
 struct dca_ring;
 
@@ -59,6 +61,20 @@ struct dca_pool_level {
 };
 
 /**
+ * struct dca_tally - how far strict mode's silence about a process can be trusted
+ * @misuses: the distinct ones that were found, under the lock of the notes
+ * @strict: the process is in strict mode
+ * @preloaded: the library speaks for it
+ * @lost_track: some request could not be followed
+ */
+struct dca_tally {
+	u32 misuses;
+	bool strict;
+	bool preloaded;
+	bool lost_track;
+};
+
+/**
  * struct dca_pool - the ring memory of one process, or of the kernel, on one device
  * @ref: held by each context and each ring
  * @id: its place among all pools
@@ -71,6 +87,9 @@ struct dca_pool_level {
  * @file: what the process's mappings belong to
  * @token: tells @memcg's reclaim of the pool; NULL for the kernel's pool
  * @history: diag/'s summary of the process, which outlives it; NULL for the kernel's pool
+ * @checker: strict/'s state, or NULL
+ * @tally: what that has found
+ * @caps: what its owner may ask for
  * @lock: guards the two lists, @level and the three fields after it
  * @free: clean pages
  * @ageing: lent pages, the longest unexamined first
@@ -95,6 +114,9 @@ struct dca_pool {
 	struct file *file;
 	struct list_head *token;
 	struct dca_history *history;
+	struct dca_checker *checker;
+	struct dca_tally tally;
+	struct dca_caps caps;
 
 	spinlock_t lock; /* irq-safe; nests inside a ring's */
 	struct list_head free;

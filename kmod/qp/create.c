@@ -29,33 +29,37 @@ static void ring_attached(struct dca_ring_client *client)
 		dca_engine_kick(qp);
 }
 
-static int check_init_attr(const struct ib_qp_init_attr *init, bool user)
+static int check_type(struct dca_pool *pool, enum ib_qp_type type)
 {
-	const struct ib_qp_cap *cap = &init->cap;
+	if (type == IB_QPT_UC)
+		return dca_check_feature(pool, "create_qp", uc);
+	if (type == IB_QPT_UD)
+		return dca_check_feature(pool, "create_qp", ud);
+	if (type == IB_QPT_RC || (type == IB_QPT_GSI && dca_pool_is_kernel(pool)))
+		return 0;
+	return dca_refuse(pool, -EOPNOTSUPP, "create_qp", "qp_type", type, 0);
+}
 
-	switch (init->qp_type) {
-	case IB_QPT_RC:
-	case IB_QPT_UC:
-	case IB_QPT_UD:
-		break;
-	case IB_QPT_GSI:
-		if (!user)
-			break;
-		fallthrough;
-	default:
-		return -EOPNOTSUPP;
-	}
+#define CHECK_CAP(field, most) \
+	dca_check_most(pool, "create_qp", #field, init->cap.field, pool->caps.most)
 
+static int check_init_attr(struct dca_pool *pool, const struct ib_qp_init_attr *init)
+{
+	int err = check_type(pool, init->qp_type);
+
+	if (err)
+		return err;
 	if (init->create_flags || init->rwq_ind_tbl)
-		return -EOPNOTSUPP;
+		return dca_refuse(pool, -EOPNOTSUPP, "create_qp", "create_flags",
+				  init->create_flags, 0);
 	if (!init->send_cq || !init->recv_cq)
-		return -EINVAL;
-	if (cap->max_send_wr > DCA_MAX_WR || cap->max_send_sge > DCA_MAX_SGE ||
-	    cap->max_inline_data > DCA_MAX_INLINE)
-		return -EINVAL;
-	if (!init->srq && (cap->max_recv_wr > DCA_MAX_WR || cap->max_recv_sge > DCA_MAX_SGE))
-		return -EINVAL;
-	return 0;
+		return dca_refuse(pool, -EINVAL, "create_qp", "cq", 0, 0);
+
+	err = CHECK_CAP(max_send_wr, max_qp_wr) ?: CHECK_CAP(max_send_sge, max_send_sge) ?:
+	      CHECK_CAP(max_inline_data, max_inline_data);
+	if (err || init->srq)
+		return err;
+	return CHECK_CAP(max_recv_wr, max_qp_wr) ?: CHECK_CAP(max_recv_sge, max_recv_sge);
 }
 
 /* Inline data and SGEs share the end of a slot, and each may use all of it. */
@@ -108,11 +112,10 @@ static int dca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 	struct dca_qp *qp = to_dca_qp(ibqp);
 	int err;
 
-	err = check_init_attr(init, udata);
+	qp->pool = dca_caller_pool(dev, udata);
+	err = check_init_attr(qp->pool, init);
 	if (err)
 		return err;
-
-	qp->pool = to_dca_pd(ibqp->pd)->pool;
 	if (dca_intercept_create(qp->pool, DCA_OBJECT_QP))
 		return -ENOMEM;
 
@@ -124,12 +127,15 @@ static int dca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 	qp->handle = dca_table_add(dev, DCA_TABLE_QP, qp,
 				   init->qp_type == IB_QPT_GSI ? DCA_GSI_QPN : 0, GFP_KERNEL);
 	if (IS_ERR(qp->handle))
-		return PTR_ERR(qp->handle);
+		return dca_refuse(qp->pool, PTR_ERR(qp->handle), "create_qp", "max_qp", 0,
+				  dev->ibdev.attrs.max_qp);
 	ibqp->qp_num = qp->handle->num;
 
 	err = create_rings(qp, init);
 	if (!err)
 		err = udata ? offer_rings(qp, udata) : dca_qp_create_reserve(qp);
+	if (!err)
+		err = dca_strict_add_qp(qp, &init->cap);
 	if (err) {
 		dca_qp_destroy_reserve(qp);
 		close_rings(qp);
@@ -138,6 +144,7 @@ static int dca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 	}
 
 	dca_qp_get_cap(qp, &init->cap);
+	dca_strict_created(qp->pool, DCA_OBJECT_QP, ibqp->qp_num);
 	dca_handle_publish(qp->handle);
 	return 0;
 }
@@ -146,7 +153,9 @@ static int dca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct dca_qp *qp = to_dca_qp(ibqp);
 
-	dca_observe_destroy(udata, DCA_OBJECT_QP);
+	dca_observe_destroy(udata, DCA_OBJECT_QP, ibqp->qp_num);
+	if (qp->strict)
+		dca_strict_hide_qp(qp);
 
 	/* No packet and no reader reaches the QP, and none is still inside it. */
 	dca_table_remove(dca_qp_dev(qp), DCA_TABLE_QP, qp->handle);
@@ -162,6 +171,7 @@ static int dca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	close_rings(qp);
 	dca_engine_stop(qp);
 	dca_qp_destroy_reserve(qp);
+	kfree(qp->strict);
 
 	dca_cq_forget_qp(to_dca_cq(ibqp->send_cq), ibqp, qp->req.sender.depth);
 	dca_cq_forget_qp(to_dca_cq(ibqp->recv_cq), ibqp, 0);

@@ -11,22 +11,73 @@
 
 #define MAX_TIMER_CODE 31
 
-/* A program that works on rxe must work here, so values that harm nobody are accepted. */
-static int check_ranges(const struct ib_qp_attr *attr, int mask)
+static int refuse(struct dca_qp *qp, int err, const char *field, u64 value, u64 limit)
 {
-	const u8 dest_reads = min_t(u8, attr->max_dest_rd_atomic, DCA_MAX_READS);
+	dca_observe_refusal(qp->pool, &(struct dca_refusal){ "modify_qp", field, value, limit,
+							     qp->ibqp.qp_num });
+	return err;
+}
 
-	if (mask & ~IB_QP_ATTR_STANDARD_BITS || mask & IB_QP_ALT_PATH)
-		return -EOPNOTSUPP;
+#define CHECK_MOST(bit, field, most) \
+	(mask & (bit) && attr->field > (most) ? refuse(qp, -EINVAL, #field, attr->field, most) : 0)
 
-	if ((mask & IB_QP_STATE && attr->qp_state > IB_QPS_ERR) ||
-	    (mask & IB_QP_PORT && attr->port_num != DCA_PORT) ||
-	    (mask & IB_QP_PATH_MTU && attr->path_mtu > IB_MTU_4096) ||
-	    (mask & IB_QP_TIMEOUT && attr->timeout > MAX_TIMER_CODE) ||
-	    (mask & IB_QP_MAX_QP_RD_ATOMIC && attr->max_rd_atomic > DCA_MAX_READS) ||
-	    (mask & IB_QP_MAX_DEST_RD_ATOMIC && dest_reads > dca_param(&dca_max_rd_atomic)))
-		return -EINVAL;
-	return 0;
+/* A program that works on rxe must work here, so values that harm nobody are accepted. */
+static int check_ranges(struct dca_qp *qp, const struct ib_qp_attr *attr, int mask)
+{
+	const int unsupported = mask & (~IB_QP_ATTR_STANDARD_BITS | IB_QP_ALT_PATH);
+	const struct dca_caps *caps = &qp->pool->caps;
+	u64 dest_reads = min_t(u64, dca_param(&dca_max_rd_atomic), caps->max_qp_rd_atom);
+
+	if (unsupported)
+		return refuse(qp, -EOPNOTSUPP, "attr_mask_excess", unsupported, 0);
+	if (mask & IB_QP_PORT && attr->port_num != DCA_PORT)
+		return refuse(qp, -EINVAL, "port_num", attr->port_num, DCA_PORT);
+
+	if (dest_reads == DCA_MAX_READS)
+		dest_reads = U8_MAX;
+	return CHECK_MOST(IB_QP_STATE, qp_state, IB_QPS_ERR) ?:
+	       CHECK_MOST(IB_QP_PATH_MTU, path_mtu, IB_MTU_4096) ?:
+	       CHECK_MOST(IB_QP_TIMEOUT, timeout, MAX_TIMER_CODE) ?:
+	       CHECK_MOST(IB_QP_MAX_QP_RD_ATOMIC, max_rd_atomic, caps->max_qp_init_rd_atom) ?:
+	       CHECK_MOST(IB_QP_MAX_DEST_RD_ATOMIC, max_dest_rd_atomic, dest_reads);
+}
+
+/*
+ * ib_core only says yes or no, so this asks it about masks of our own. The smallest that
+ * it accepts is what a transition requires; it is among these, as the specification lists.
+ */
+static int refuse_transition(struct dca_qp *qp, int mask, enum ib_qp_state old,
+			     enum ib_qp_state new)
+{
+	const int init = IB_QP_PKEY_INDEX | IB_QP_PORT;
+	const int rtr = IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN;
+	const int candidates[] = {
+		0,
+		init | IB_QP_QKEY,
+		init | IB_QP_ACCESS_FLAGS,
+		rtr,
+		rtr | IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER,
+		IB_QP_SQ_PSN,
+		IB_QP_SQ_PSN | IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY |
+		IB_QP_MAX_QP_RD_ATOMIC,
+	};
+	const enum ib_qp_type type = qp->ibqp.qp_type;
+	int required, excess = 0, bit;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(candidates); i++) {
+		required = IB_QP_STATE | candidates[i];
+		if (!ib_modify_qp_is_ok(old, new, type, required))
+			continue;
+		if (required & ~mask)
+			return refuse(qp, -EINVAL, "attr_mask_lacks", required & ~mask, new);
+
+		for (bit = 1; bit & IB_QP_ATTR_STANDARD_BITS; bit <<= 1)
+			if (mask & bit && !ib_modify_qp_is_ok(old, new, type, required | bit))
+				excess |= bit;
+		return refuse(qp, -EINVAL, "attr_mask_excess", excess, new);
+	}
+	return refuse(qp, -EINVAL, "transition", new, old);
 }
 
 /* Returns -EAGAIN if the QP has more to flush first. */
@@ -37,14 +88,14 @@ static int check_change(struct dca_qp *qp, const struct ib_qp_attr *attr, int ma
 
 	/* rxe checks the mask against the transition only when a state is given. */
 	if (mask & IB_QP_STATE && !ib_modify_qp_is_ok(old, new, qp->ibqp.qp_type, mask))
-		return -EINVAL;
+		return refuse_transition(qp, mask, old, new);
 	if (mask & IB_QP_CUR_STATE && attr->cur_qp_state != old)
-		return -EINVAL;
+		return refuse(qp, -EINVAL, "cur_qp_state", attr->cur_qp_state, old);
 
 	/* WQEs in flight have their PSNs already, and SQD promises to let them finish. */
 	if ((qp->req.taken && mask & (IB_QP_PATH_MTU | IB_QP_SQ_PSN)) ||
 	    (qp->req.draining && new == IB_QPS_SQD))
-		return -EBUSY;
+		return refuse(qp, -EBUSY, "busy", qp->req.taken, 0);
 	return old == IB_QPS_SQE && new == IB_QPS_RTS ? dca_requester_flush(qp) : 0;
 }
 
@@ -139,7 +190,7 @@ static int dca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	enum ib_qp_state old;
 	int err;
 
-	err = check_ranges(attr, mask);
+	err = check_ranges(qp, attr, mask);
 	if (!err && mask & IB_QP_AV)
 		err = dca_av_from_attr(&av, &attr->ah_attr);
 	if (err)
@@ -153,6 +204,8 @@ static int dca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	if (err)
 		return err;
 
+	if (dca_is_strict(qp) && !dca_pool_is_kernel(qp->pool))
+		dca_strict_modified(qp, attr, mask);
 	if (mask & IB_QP_STATE && attr->qp_state == IB_QPS_RESET) {
 		dca_qp_discard(qp, qp->sq, IB_QPS_INIT);
 		if (qp->rq)
@@ -190,6 +243,8 @@ static int dca_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.rnr_retry = qp->attr.rnr_retry,
 	};
 	dca_qp_get_cap(qp, &attr->cap);
+	if (qp->strict)
+		dca_strict_query_qp(qp, &attr->cap);
 	if (qp->attr.av.netdev)
 		dca_av_to_attr(&qp->attr.av, &attr->ah_attr);
 	dca_qp_unlock(qp);

@@ -130,10 +130,15 @@ static int post_one_send(struct dca_qp *qp, const struct ib_send_wr *wr)
 
 static int doorbell(struct dca_qp *qp)
 {
+	if (dca_is_strict(qp) && dca_qp_state(qp) < IB_QPS_RTS)
+		dca_strict_early_doorbell(qp);
+
 	/* WQEs that were posted before RTS are in the ring already, and must not run later. */
 	if (unlikely(dca_qp_state(qp) < IB_QPS_RTS) && dca_qp_discard(qp, qp->sq, IB_QPS_RTS))
 		return -EINVAL;
 
+	if (dca_is_strict(qp))
+		dca_strict_doorbell(qp);
 	dca_engine_doorbell(qp);
 	return 0;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/unaligned.h>
 
+#include "base/intercept.h"
 #include "transport/buffer.h"
 
 /**
@@ -102,12 +103,33 @@ static void copy_ascending(u8 *to, const u8 *from, u32 len)
 		copy_byte(to + at, from + at);
 }
 
+/* Strict mode must tell the device's writes to a program's memory from the program's own. */
+static void announce_write(const struct dca_sgl *sgl, bool done)
+{
+	u32 i;
+
+	for (i = 0; i < sgl->count; i++) {
+		if (!sgl->sge[i].length)
+			continue;
+		if (done)
+			dca_strict_write_end(&sgl->ref[i], sgl->sge[i].length);
+		else
+			dca_strict_write_begin(&sgl->ref[i]);
+	}
+}
+
 void dca_buffer_copy(const struct dca_buffer *to, const struct dca_buffer *from, u32 len)
 {
 	struct dca_buffer dst, src;
+	bool strict;
 
 	if (!len)
 		return;
+
+	/* A PD's MRs are all strict, or none. */
+	strict = !to->flat && dca_is_strict(to->sgl.ref->mr);
+	if (strict)
+		announce_write(&to->sgl, false);
 
 	for (dst = *to, src = *from; len;) {
 		u32 part = len;
@@ -123,6 +145,8 @@ void dca_buffer_copy(const struct dca_buffer *to, const struct dca_buffer *from,
 		src.skip += part;
 		len -= part;
 	}
+	if (strict)
+		announce_write(&to->sgl, true);
 }
 
 /* Scatters data into one of @qp's own requests. */

@@ -117,6 +117,8 @@ bool dca_engine_complete_send(struct dca_qp *qp, struct ib_wc *wc)
 
 	wc->qp = &qp->ibqp;
 	wc->port_num = DCA_PORT;
+	if (dca_is_strict(qp))
+		dca_strict_send_cqe(qp, wc);
 	if (rule)
 		dca_ring_consume(qp->sq);
 	err = rule ? dca_cq_lose(cq) : dca_cq_post_send(cq, wc, &qp->req.sender, qp->sq);
@@ -136,6 +138,8 @@ int dca_engine_complete_recv(struct dca_qp *qp, struct ib_wc *wc, bool solicited
 
 	wc->qp = &qp->ibqp;
 	wc->port_num = DCA_PORT;
+	if (dca_is_strict(qp))
+		dca_strict_recv_cqe(qp, wc);
 	err = rule ? dca_cq_lose(cq) : dca_cq_post_recv(cq, wc, solicited);
 	if (unlikely(err))
 		fail_for_overrun(qp, cq, wc->wr_id, rule);

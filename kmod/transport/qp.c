@@ -79,6 +79,8 @@ void dca_qp_clear(struct dca_qp *qp)
 {
 	dca_requester_clear(qp);
 	dca_responder_clear(qp);
+	if (qp->strict)
+		dca_strict_clear_qp(qp);
 	memset(&qp->attr, 0, sizeof(qp->attr));
 	kfree(qp->failure);
 	qp->failure = NULL;

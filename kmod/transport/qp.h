@@ -55,6 +55,7 @@ struct dca_qp_reserve {
  * @handle: its number
  * @pool: its owner's pool
  * @reserve: NULL for a program's QP
+ * @strict: strict/'s state, or NULL
  * @sq: the send ring
  * @rq: the receive ring, or NULL with an SRQ
  * @client: is told when either ring attaches a page
@@ -77,6 +78,7 @@ struct dca_qp {
 	struct dca_handle *handle;
 	struct dca_pool *pool;
 	struct dca_qp_reserve *reserve;
+	struct dca_strict_qp *strict;
 	struct dca_ring *sq;
 	struct dca_ring *rq;
 	struct dca_ring_client client;

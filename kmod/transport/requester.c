@@ -3,6 +3,7 @@
 #include <rdma/ib_mad.h>
 
 #include "base/intercept.h"
+#include "base/observe.h"
 #include "transport/engine.h"
 #include "transport/trace.h"
 #include "transport/tx.h"
@@ -108,6 +109,8 @@ static bool complete_oldest(struct dca_qp *qp, const struct rxe_send_wr *wr,
 		dca_ring_consume(qp->sq);
 		qp->req.unsignalled++;
 	}
+	if (dca_is_strict(qp))
+		dca_strict_consumed(qp);
 	return true;
 }
 
@@ -200,7 +203,7 @@ static bool fetch_wqe(struct dca_burst *burst)
 	u32 span;
 
 	/* Binds and invalidations use no PSN, so the send window is no bound on this. */
-	if (req->taken == MAX_FETCHED)
+	if (req->taken == MAX_FETCHED || (dca_is_strict(qp) && dca_strict_holds(qp)))
 		return false;
 
 	wqe = dca_send_wqe_read(qp, req->taken, &slot, &failure);
@@ -383,6 +386,9 @@ static __always_inline bool send_packet(struct dca_burst *burst, struct dca_send
 				 &failure))
 		return fail_in_turn(qp, wqe, IB_WC_LOC_PROT_ERR, &failure);
 
+	if (unlikely(qp->ibqp.qp_type == IB_QPT_GSI) && wqe->length == IB_MGMT_MAD_SIZE)
+		dca_observe_mad(dca_qp_dev(qp), &pkt.payload, &av.sgid, &av.dgid, true);
+
 	advance(qp, wqe, &pkt, psns);
 	dca_requester_note_drop(&qp->req, dca_burst_send(burst, &pkt));
 	dca_buffer_close(&pkt.payload);
@@ -407,6 +413,8 @@ static __always_inline bool step(struct dca_burst *burst)
 		return false;
 	if (dca_intercepting() && dca_intercept_send_wqe(burst, wqe))
 		return false;
+	if (dca_is_strict(qp))
+		dca_strict_transmit(qp, wqe);
 	if (wqe->op->kind)
 		return send_packet(burst, wqe);
 
@@ -442,7 +450,9 @@ static bool transmit(struct dca_qp *qp)
 	} while (burst.budget > 0 && is_sending(qp) && step(&burst));
 	dca_burst_end(&burst);
 
-	more = burst.budget <= 0;
+	more = burst.budget <= 0 || req->passed;
+	if (unlikely(req->passed))
+		dca_requester_repeat_read(qp);
 	if (!more && req->reads && burst.local && is_sending(qp))
 		more = dca_responder_pull(burst.local, qp);
 

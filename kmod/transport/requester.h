@@ -42,6 +42,7 @@
  * @cq_looks: not 0 while it waits for room in its CQ; see dca_engine_look_again()
  * @rnr_wait: an RNR NAK's timer is running
  * @recovering: we have gone back to @una, and ignore further NAKs until it moves
+ * @passed: strict mode ignored a READ's response, and we go back for it after this turn
  * @psn_mismatch: the peer has answered with a PSN that we never sent
  * @draining: in SQD, with requests still in flight
  * @notify_drained: the program wants an event when that ends
@@ -77,6 +78,7 @@ struct dca_requester {
 		u8 cq_looks;
 		bool rnr_wait;
 		bool recovering;
+		bool passed;
 		bool psn_mismatch;
 		bool draining;
 		bool notify_drained;
@@ -114,6 +116,7 @@ void dca_requester_fail(struct dca_qp *qp, struct dca_send_wqe *wqe, enum ib_wc_
 /* requester_ack.c */
 enum dca_drop dca_requester_receive(struct dca_qp *qp, const struct dca_packet *pkt);
 void dca_requester_take_rnr_nak(struct dca_qp *qp, u8 code);
+void dca_requester_repeat_read(struct dca_qp *qp);
 void dca_requester_check_timers(struct dca_qp *qp);
 void dca_requester_arm_timers(struct dca_qp *qp);
 

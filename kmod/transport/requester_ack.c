@@ -117,6 +117,16 @@ static void recover(struct dca_qp *qp)
 		retry(qp, DCA_RETRANSMIT_SEQUENCE);
 }
 
+/* Asks again for the response that later requests have passed. That uses no retry. */
+void dca_requester_repeat_read(struct dca_qp *qp)
+{
+	lockdep_assert_held(&qp->req.lock);
+
+	qp->req.passed = false;
+	qp->req.recovering = false;
+	go_back(qp, DCA_RETRANSMIT_SEQUENCE);
+}
+
 void dca_requester_take_rnr_nak(struct dca_qp *qp, u8 code)
 {
 	struct dca_requester *req = &qp->req;
@@ -293,6 +303,13 @@ static enum dca_drop take_data(struct dca_qp *qp, const struct dca_packet *pkt)
 	if (!acknowledge(req, pkt->hdr.psn)) {
 		dca_count_add(dca_qp_dev(qp)->account, DCA_CNT_OUT_OF_SEQUENCE, pkt->span);
 		recover(qp);
+		return DCA_DROP_NONE;
+	}
+
+	/* As if it were lost. Until we go back, the ACKs of later requests change nothing. */
+	if (dca_is_strict(qp) && pkt->requester && dca_strict_passes_read(qp)) {
+		req->passed = true;
+		req->recovering = true;
 		return DCA_DROP_NONE;
 	}
 

@@ -56,6 +56,8 @@ static enum dca_verdict take_in_order(struct dca_qp *qp, const struct dca_packet
 	resp->message = hdr->flags & DCA_LAST ? DCA_KIND_NONE : hdr->kind;
 	resp->msn += !resp->message;
 	resp->nak_sent = false;
+	resp->heard = jiffies;
+	resp->heard_after = READ_ONCE(qp->req.total);
 	return DCA_DONE;
 }
 
@@ -280,8 +282,11 @@ static enum dca_drop receive_datagram(struct dca_qp *qp, const struct dca_packet
 	struct dca_failure failure = {};
 
 	/* The MAD layer never reposts a receive that has failed. */
-	if (qp->ibqp.qp_type == IB_QPT_GSI && pkt->hdr.length != IB_MGMT_MAD_SIZE)
-		return DCA_DROP_MALFORMED;
+	if (qp->ibqp.qp_type == IB_QPT_GSI) {
+		if (pkt->hdr.length != IB_MGMT_MAD_SIZE)
+			return DCA_DROP_MALFORMED;
+		dca_observe_mad(dca_qp_dev(qp), &pkt->payload, pkt->dgid, pkt->sgid, false);
+	}
 	return finish_unreliable(qp, pkt, dca_execute(qp, pkt, NULL, &failure), &failure);
 }
 

@@ -76,6 +76,8 @@ struct dca_rdb {
  * @recv_wqe: the receive in use, or NULL
  * @rdb: its READ and atomic resources, or NULL
  * @target: the memory of the RDMA WRITE in progress
+ * @heard: when it last carried out a request, in jiffies
+ * @heard_after: the low bits of how many requests its own QP had taken by then
  * @psn: the next that we expect
  * @msn: messages completed
  * @offset: bytes so far of the message in progress
@@ -97,6 +99,8 @@ struct dca_responder {
 		struct dca_recv_wqe *recv_wqe;
 		struct dca_rdb *rdb;
 		struct rxe_sge target;
+		unsigned long heard;
+		u32 heard_after;
 		u32 psn;
 		u32 msn;
 		u32 offset;

@@ -10,8 +10,11 @@
 #include "transport/trace.h"
 #include "verbs/srq.h"
 
-/* Fetches a receive WQE, unless one is in use. Allocates first: a pop cannot be undone. */
-static enum dca_verdict fetch_recv_wqe(struct dca_qp *qp, struct dca_failure *failure)
+/*
+ * Fetches a receive WQE for at least @length bytes, unless one is in use. Allocates first:
+ * a pop cannot be undone.
+ */
+static enum dca_verdict fetch_recv_wqe(struct dca_qp *qp, u32 length, struct dca_failure *failure)
 {
 	const size_t size = dca_recv_wqe_size(qp->max_recv_sge);
 	struct dca_srq *srq = qp->rq ? NULL : to_dca_srq(qp->ibqp.srq);
@@ -54,6 +57,8 @@ static enum dca_verdict fetch_recv_wqe(struct dca_qp *qp, struct dca_failure *fa
 	else
 		trace_dca_rq_wqe(qp, recv_wqe, index);
 
+	if (dca_is_strict(qp))
+		dca_strict_receive(qp, recv_wqe, length);
 	if (num_sge <= qp->max_recv_sge)
 		return DCA_DONE;
 	dca_blame_amount(failure, DCA_CAUSE_BAD_SGE_COUNT, num_sge, qp->max_recv_sge);
@@ -144,7 +149,7 @@ static enum dca_verdict execute_send(struct dca_qp *qp, const struct dca_packet 
 	const struct dca_header *hdr = &pkt->hdr;
 	const bool datagram = hdr->flags & DCA_DETH;
 	struct dca_responder *resp = &qp->resp;
-	enum dca_verdict verdict = fetch_recv_wqe(qp, failure);
+	enum dca_verdict verdict = fetch_recv_wqe(qp, hdr->length, failure);
 	u64 total;
 
 	if (verdict)
@@ -206,7 +211,7 @@ static enum dca_verdict execute_write(struct dca_qp *qp, const struct dca_packet
 		return DCA_DENIED;
 
 	if (hdr->flags & DCA_IMMEDIATE)
-		verdict = fetch_recv_wqe(qp, failure);
+		verdict = fetch_recv_wqe(qp, 0, failure);
 	if (!verdict) {
 		dca_buffer_copy(&to, &pkt->payload, hdr->length);
 		resp->offset = total;
@@ -273,8 +278,12 @@ static enum dca_verdict execute_on_word(struct dca_qp *qp, const struct dca_pack
 	/* A region's addresses need not be aligned as its memory is. */
 	word = dca_mr_at(ref.mr, ref.start, &len);
 	aligned = IS_ALIGNED(range.addr | (uintptr_t)word, sizeof(u64));
+	if (dca_is_strict(ref.mr))
+		dca_strict_write_begin(&ref);
 	if (aligned)
 		*original = apply_atomic(pkt, word);
+	if (dca_is_strict(ref.mr))
+		dca_strict_write_end(&ref, sizeof(u64));
 	dca_mr_ref_put(&ref);
 	if (aligned)
 		return DCA_DONE;
@@ -354,7 +363,7 @@ static void blame_receive(struct dca_qp *qp, const struct dca_header *hdr,
 	if (hdr->kind != DCA_KIND_WRITE || !(hdr->flags & DCA_IMMEDIATE) || !dca_qp_is_reliable(qp))
 		return;
 
-	fetch_recv_wqe(qp, &ignored);
+	fetch_recv_wqe(qp, 0, &ignored);
 	if (qp->resp.recv_wqe)
 		failure->status = IB_WC_LOC_ACCESS_ERR;
 }

@@ -55,6 +55,8 @@ static enum dca_drop to_responder(struct dca_qp *qp, const struct dca_packet *pk
 
 	spin_lock(&qp->resp.lock);
 	drop = check_packet(qp, &qp->resp.traffic, pkt) ?: dca_responder_receive(qp, pkt);
+	if (unlikely(drop))
+		dca_strict_drop(qp, pkt, drop);
 	spin_unlock(&qp->resp.lock);
 	return drop;
 }

@@ -2,6 +2,7 @@
 #include <linux/nospec.h>
 #include <linux/sched/mm.h>
 
+#include "base/trace.h"
 #include "core/port.h"
 #include "transport/engine.h"
 #include "transport/send_wqe.h"
@@ -41,6 +42,14 @@ static const struct dca_operation *operation_of(u32 opcode)
 	return &operations[array_index_nospec(opcode, ARRAY_SIZE(operations))];
 }
 
+const char *dca_opcode_name(u32 opcode)
+{
+#define OPCODE_NAME(prefix, name) [prefix##name] = #name,
+	static const char *const names[] = { DCA_WR_WORDS(OPCODE_NAME) };
+
+	return opcode < ARRAY_SIZE(names) && names[opcode] ? names[opcode] : "request";
+}
+
 enum ib_wc_opcode dca_wc_opcode(u32 opcode)
 {
 	return operation_of(opcode)->wc_opcode;
@@ -56,7 +65,8 @@ int dca_wc_flags(u32 opcode)
 bool dca_opcode_is_offered(const struct dca_qp *qp, u32 opcode)
 {
 	return operation_of(opcode)->services & SERVICE_BIT(dca_qp_service(qp)) &&
-	       (opcode != IB_WR_REG_MR || dca_pool_is_kernel(qp->pool));
+	       (opcode != IB_WR_REG_MR || dca_pool_is_kernel(qp->pool)) &&
+	       (operation_of(opcode)->response != DCA_KIND_ATOMIC_ACK || qp->pool->caps.atomics);
 }
 
 /* Every slot has room for one SGE, and most requests need no more. */

@@ -72,6 +72,7 @@ static inline size_t dca_send_wqe_max_size(u32 max_sge)
 struct dca_send_wqe *dca_send_wqe_read(struct dca_qp *qp, u32 nth, struct dca_ring_slot *slot,
 				       struct dca_failure *failure);
 bool dca_opcode_is_offered(const struct dca_qp *qp, u32 opcode);
+const char *dca_opcode_name(u32 opcode);
 enum ib_wc_opcode dca_wc_opcode(u32 opcode);
 int dca_wc_flags(u32 opcode);
 void dca_send_wqe_target(const struct dca_send_wqe *wqe, u64 *addr, u32 *rkey);

@@ -115,7 +115,7 @@ static int dca_destroy_ah(struct ib_ah *ibah, u32 flags)
 {
 	struct dca_ah *ah = to_dca_ah(ibah);
 
-	dca_observe_destroy_uobject(ibah->uobject, DCA_OBJECT_AH);
+	dca_observe_destroy_uobject(ibah->uobject, DCA_OBJECT_AH, ah->handle->num);
 	dca_table_remove(to_dca_dev(ibah->device), DCA_TABLE_AH, ah->handle);
 	kfree_rcu(ah->address, rcu);
 	return 0;
@@ -150,6 +150,8 @@ static int dca_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	err = udata && udata->outlen ? dca_respond(udata, &response, sizeof(response)) : 0;
 	if (err)
 		dca_destroy_ah(ibah, 0);
+	else if (udata)
+		dca_strict_created(to_dca_pd(ibah->pd)->pool, DCA_OBJECT_AH, ah->handle->num);
 	return err;
 }
 

@@ -75,13 +75,14 @@ static int dca_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	if (IS_ERR(pd->handle))
 		return PTR_ERR(pd->handle);
 
+	dca_strict_created(pd->pool, DCA_OBJECT_PD, pd->handle->num);
 	dca_handle_publish(pd->handle);
 	return 0;
 }
 
 static int dca_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	dca_observe_destroy(udata, DCA_OBJECT_PD);
+	dca_observe_destroy(udata, DCA_OBJECT_PD, to_dca_pd(ibpd)->handle->num);
 	dca_table_remove(to_dca_dev(ibpd->device), DCA_TABLE_PD, to_dca_pd(ibpd)->handle);
 	return 0;
 }

@@ -5,7 +5,7 @@
 
 #include <rdma/uverbs_ioctl.h>
 
-#include "base/objects.h"
+#include "base/observe.h"
 #include "core/device.h"
 #include "pool/mapping.h"
 #include "pool/pool.h"
@@ -44,6 +44,24 @@ static inline struct dca_pd *to_dca_pd(struct ib_pd *ibpd)
 {
 	return container_of(ibpd, struct dca_pd, ibpd);
 }
+
+/* Records why a verb is refused, and returns @err. */
+static inline int dca_refuse(struct dca_pool *pool, int err, const char *verb, const char *field,
+			     u64 value, u64 limit)
+{
+	dca_observe_refusal(pool, &(struct dca_refusal){ verb, field, value, limit });
+	return err;
+}
+
+static inline int dca_check_most(struct dca_pool *pool, const char *verb, const char *field,
+				 u64 value, u64 most)
+{
+	return value > most ? dca_refuse(pool, -EINVAL, verb, field, value, most) : 0;
+}
+
+/* For a feature of struct dca_caps. */
+#define dca_check_feature(pool, verb, feature) \
+	((pool)->caps.feature ? 0 : dca_refuse(pool, -EOPNOTSUPP, verb, #feature, 1, 0))
 
 struct dca_pool *dca_caller_pool(struct dca_device *dev, struct ib_udata *udata);
 struct mminfo dca_offer(struct dca_mapping *mapping, struct ib_udata *udata);

@@ -24,6 +24,18 @@ u32 dca_cq_pending(struct dca_cq *cq)
 	return count;
 }
 
+/* How many of its completions have been polled. */
+u64 dca_cq_polled(struct dca_cq *cq)
+{
+	unsigned long flags;
+	u64 count;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	count = cq->completions - dca_cq_distance(cq, dca_cq_consumer(cq), cq->producer);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return count;
+}
+
 static void remove_entries(struct dca_cq *cq, const struct ib_qp *ibqp)
 {
 	u32 left = dca_cq_sync(cq), from = cq->consumer, to = from;
@@ -86,7 +98,8 @@ static bool has_news(const struct dca_cq *cq, u32 pending)
 /*
  * Local work completes inside the doorbell, so a program that posts, arms and then
  * waits would wait for ever, although that order works on other devices. So arming a
- * program's CQ raises the event for CQEs that no event has announced yet.
+ * program's CQ raises the event for CQEs that no event has announced yet. Strict
+ * mode does not.
  */
 static int dca_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
 {
@@ -95,10 +108,13 @@ static int dca_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
 	u32 pending;
 	bool fire;
 
+	if (dca_is_strict(cq))
+		dca_strict_arm(cq);
+
 	spin_lock_irqsave(&cq->lock, flags);
 	pending = dca_cq_sync(cq);
 	cq->armed |= notify & IB_CQ_SOLICITED_MASK;
-	fire = !dca_pool_is_kernel(cq->pool) && has_news(cq, pending);
+	fire = !dca_pool_is_kernel(cq->pool) && !cq->strict && has_news(cq, pending);
 	if (fire) {
 		cq->armed = 0;
 		cq->announced = cq->completions;
@@ -111,15 +127,16 @@ static int dca_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
 }
 
 /* The replies to creating and to resizing a CQ have one layout. */
-static struct dca_resident *ring_create(struct dca_cq *cq, unsigned int depth,
+static struct dca_resident *ring_create(struct dca_cq *cq, const char *verb, unsigned int depth,
 					struct ib_udata *udata)
 {
 	struct rxe_create_cq_resp response;
 	struct dca_resident *ring;
 	int err;
 
-	if (!depth || depth > DCA_MAX_CQE)
-		return ERR_PTR(-EINVAL);
+	if (!depth || depth > cq->pool->caps.max_cqe)
+		return ERR_PTR(dca_refuse(cq->pool, -EINVAL, verb, "cqe", depth,
+					  cq->pool->caps.max_cqe));
 
 	ring = dca_resident_create(cq->pool, depth, entry_size(cq));
 	if (!ring)
@@ -165,15 +182,22 @@ static int dca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		goto err_destroy_notifier;
 	cq->num = cq->handle->num;
 
-	cq->ring = ring_create(cq, attr->cqe, udata);
+	cq->ring = ring_create(cq, "create_cq", attr->cqe, udata);
 	err = PTR_ERR_OR_ZERO(cq->ring);
 	if (err)
 		goto err_remove;
 
 	ibcq->cqe = cq->ring->mask;
+	err = dca_strict_add_cq(cq, attr->cqe);
+	if (err)
+		goto err_close;
+
+	dca_strict_created(cq->pool, DCA_OBJECT_CQ, cq->num);
 	dca_handle_publish(cq->handle);
 	return 0;
 
+err_close:
+	dca_mapping_close(&cq->ring->mapping);
 err_remove:
 	dca_table_remove(dev, DCA_TABLE_CQ, cq->handle);
 err_destroy_notifier:
@@ -214,10 +238,11 @@ static int resize_step(struct dca_cq *cq, struct dca_resident **ring, u32 depth,
 static int dca_resize_cq(struct ib_cq *ibcq, dca_cq_depth_t depth, struct ib_udata *udata)
 {
 	struct dca_cq *cq = to_dca_cq(ibcq);
-	struct dca_resident *ring = ring_create(cq, depth, udata);
+	int err = dca_check_feature(cq->pool, "resize_cq", resize_cq);
+	struct dca_resident *ring;
 	u64 next = 0;
-	int err;
 
+	ring = err ? ERR_PTR(err) : ring_create(cq, "resize_cq", depth, udata);
 	if (IS_ERR(ring))
 		return PTR_ERR(ring);
 
@@ -228,6 +253,8 @@ static int dca_resize_cq(struct ib_cq *ibcq, dca_cq_depth_t depth, struct ib_uda
 		err = resize_step(cq, &ring, depth, &next);
 		spin_unlock_irq(&cq->lock);
 	} while (err == -EAGAIN);
+	if (!err && cq->strict)
+		dca_strict_resize_cq(cq, depth);
 	mutex_unlock(&cq->edit_lock);
 
 	dca_mapping_close(&ring->mapping);
@@ -238,7 +265,9 @@ static int dca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct dca_cq *cq = to_dca_cq(ibcq);
 
-	dca_observe_destroy(udata, DCA_OBJECT_CQ);
+	dca_observe_destroy(udata, DCA_OBJECT_CQ, cq->num);
+	if (cq->strict)
+		dca_strict_remove_cq(cq);
 	dca_table_remove(to_dca_dev(ibcq->device), DCA_TABLE_CQ, cq->handle);
 	dca_notifier_destroy(cq->notifier);
 	/* This counts a consumer index that the last poll left past the producer's. */

@@ -13,6 +13,7 @@
  * @num: its number
  * @pool: its owner's pool
  * @notifier: calls a kernel user's handlers; NULL for a program's CQ
+ * @strict: strict/'s state, or NULL
  * @edit_lock: held while CQEs are moved to another ring or removed
  * @lock: guards the rest, and the kernel's side of the ring
  * @ring: entries of struct ib_uverbs_wc, or for kernel users of struct ib_wc
@@ -37,6 +38,7 @@ struct dca_cq {
 	u32 num;
 	struct dca_pool *pool;
 	struct dca_notifier *notifier;
+	struct dca_strict_cq *strict;
 	struct mutex edit_lock; /* taken before lock */
 	spinlock_t lock; /* irq-safe; taken before a ring's */
 	struct dca_resident *ring;
@@ -94,5 +96,6 @@ int dca_cq_lose(struct dca_cq *cq);
 /* cq.c */
 void dca_cq_forget_qp(struct dca_cq *cq, const struct ib_qp *ibqp, u32 sq_depth);
 u32 dca_cq_pending(struct dca_cq *cq);
+u64 dca_cq_polled(struct dca_cq *cq);
 
 #endif /* DCA_VERBS_CQ_H */

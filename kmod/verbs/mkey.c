@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/jhash.h>
 
+#include "base/intercept.h"
 #include "base/observe.h"
 #include "verbs/mkey.h"
 #include "verbs/trace.h"
@@ -9,7 +10,7 @@
  * The first key of an index. Since it can be computed again, a deregistered key can be
  * told from one that was never issued, with no history kept.
  */
-static u32 first_value(const struct dca_device *dev, u32 index)
+u32 dca_mkey_first_value(const struct dca_device *dev, u32 index)
 {
 	return index << 8 | (u8)jhash_1word(index, dev->key_seed);
 }
@@ -26,7 +27,7 @@ int dca_mkey_add(struct dca_mkey *key, struct ib_pd *ibpd, enum dca_mkey_kind ki
 	if (IS_ERR(key->handle))
 		return PTR_ERR(key->handle);
 
-	key->grant.value = first_value(dev, key->handle->num);
+	key->grant.value = dca_mkey_first_value(dev, key->handle->num);
 	return 0;
 }
 
@@ -54,7 +55,7 @@ void dca_mkey_refuse(struct dca_device *dev, struct dca_mkey *key, u32 value,
 		     struct dca_failure *failure)
 {
 	const u32 index = dca_mkey_index(value);
-	bool genuine = value == first_value(dev, index);
+	bool genuine = value == dca_mkey_first_value(dev, index);
 
 	if (key) {
 		genuine |= value == READ_ONCE(key->grant.value);
@@ -151,6 +152,8 @@ int dca_mkey_access(struct ib_qp *qp, struct ib_pd *pd, const struct rxe_sge *ra
 		failure->addr = range->addr;
 		failure->length = range->length;
 		failure->remote_key = access & DCA_ACCESS_REMOTE;
+	} else if (dca_is_strict(ref->mr) && access & DCA_ACCESS_REMOTE) {
+		dca_strict_remote_access(qp, ref, range->length);
 	}
 	return err;
 }

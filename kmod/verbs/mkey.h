@@ -87,6 +87,7 @@ struct dca_mkey {
  * @ibmr: ib_core's part
  * @key: its key
  * @umem: the pinned pages of a user region
+ * @strict: strict/'s state, or NULL
  * @windows: windows bound to it; -1 once it is being deregistered
  * @page_shift: log2 of the size of each of @pages
  * @npages: how many of @pages are filled in
@@ -97,6 +98,7 @@ struct dca_mr {
 	struct ib_mr ibmr;
 	struct dca_mkey key;
 	struct ib_umem *umem;
+	struct dca_strict_mr *strict;
 	atomic_t windows;
 	u8 page_shift;
 	size_t npages;
@@ -157,6 +159,7 @@ static inline void *dca_mr_at(const struct dca_mr *mr, u64 pos, u32 *len)
 	return mr->pages[pos >> mr->page_shift] + offset;
 }
 
+u32 dca_mkey_first_value(const struct dca_device *dev, u32 index);
 int dca_mkey_add(struct dca_mkey *key, struct ib_pd *ibpd, enum dca_mkey_kind kind);
 void dca_mkey_remove(struct dca_mkey *key);
 struct dca_grant dca_mkey_grant(struct dca_mkey *key);

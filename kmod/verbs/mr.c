@@ -3,10 +3,12 @@
  * Memory regions. A software device has no DMA device, so ib_core hands it
  * kernel virtual addresses, and rules out configurations with high memory.
  */
+#include <linux/sched/signal.h>
 #include <rdma/ib_umem.h>
 
 #include "base/intercept.h"
 #include "base/observe.h"
+#include "base/params.h"
 #include "verbs/mkey.h"
 #include "verbs/trace.h"
 
@@ -94,6 +96,19 @@ static size_t umem_pages(struct ib_umem *umem)
 	return DIV_ROUND_UP(ib_umem_offset(umem) + umem->length, PAGE_SIZE);
 }
 
+static void explain_pin(struct dca_pool *pool, int err, u64 start, u64 length)
+{
+	const u64 pinned = atomic64_read(&current->mm->pinned_vm) << PAGE_SHIFT;
+
+	if (err == -EFAULT)
+		dca_refuse(pool, err, "reg_mr", "addr", start, length);
+	else if (err == -EPERM ||
+		 (err == -ENOMEM && pinned + length + PAGE_SIZE > rlimit(RLIMIT_MEMLOCK)))
+		dca_refuse(pool, err, "reg_mr", "memlock", pinned + length, rlimit(RLIMIT_MEMLOCK));
+	else
+		dca_refuse(pool, err, "reg_mr", "range", start, length);
+}
+
 static struct ib_umem *umem_pin(struct dca_pd *pd, u64 start, u64 length, int access)
 {
 	struct ib_umem *umem = ib_umem_get_va(pd->ibpd.device, start, length, access);
@@ -101,11 +116,13 @@ static struct ib_umem *umem_pin(struct dca_pd *pd, u64 start, u64 length, int ac
 
 	if (IS_ERR(umem)) {
 		dca_usage_refuse(account, DCA_RES_PINMEM);
+		explain_pin(pd->pool, PTR_ERR(umem), start, length);
 		return umem;
 	}
 	if (dca_usage_charge(account, DCA_RES_PINMEM, umem_pages(umem) * PAGE_SIZE)) {
 		ib_umem_release(umem);
-		return ERR_PTR(-ENOMEM);
+		return ERR_PTR(dca_refuse(pd->pool, -ENOMEM, "reg_mr", "pinned", length,
+					  dca_limit(DCA_RES_PINMEM)));
 	}
 	atomic_long_add(umem_pages(umem) * PAGE_SIZE, &pd->pool->pinned_bytes);
 	dca_observe_pool_memory(pd->pool);
@@ -119,17 +136,36 @@ static void umem_unpin(struct dca_pd *pd, struct ib_umem *umem)
 	ib_umem_release(umem);
 }
 
+static void mr_destroy(struct dca_mr *mr)
+{
+	struct dca_pd *pd = mr->key.pd;
+
+	dca_mkey_remove(&mr->key);
+	if (mr->strict)
+		dca_strict_remove_mr(mr);
+	if (mr->umem)
+		umem_unpin(pd, mr->umem);
+	dca_usage_sub(pd->pool->account, DCA_RES_PBLMEM, mr->max_pages * sizeof(void *));
+	kvfree(mr->pages);
+	kfree(mr);
+}
+
 static struct ib_mr *dca_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
 				     int access, DCA_REG_USER_MR_ARGS(udata))
 {
+	struct dca_pool *pool = to_dca_pd(ibpd)->pool;
 	struct sg_page_iter iter;
 	struct ib_umem *umem;
 	struct dca_mr *mr;
+	int err;
 
 	if (access & ~MR_ACCESS)
-		return ERR_PTR(-EOPNOTSUPP);
-	if (iova + length < iova)
-		return ERR_PTR(-EINVAL);
+		return ERR_PTR(dca_refuse(pool, -EOPNOTSUPP, "reg_mr", "access", access,
+					  MR_ACCESS));
+	err = dca_check_most(pool, "reg_mr", "length", length, pool->caps.max_mr_size) ?:
+	      dca_check_most(pool, "reg_mr", "iova", iova, U64_MAX - length);
+	if (err)
+		return ERR_PTR(err);
 
 	umem = umem_pin(to_dca_pd(ibpd), start, length, access);
 	if (IS_ERR(umem))
@@ -146,6 +182,13 @@ static struct ib_mr *dca_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, 
 	for_each_sgtable_page(dca_umem_table(umem), &iter, 0)
 		mr->pages[mr->npages++] = page_address(sg_page_iter_page(&iter));
 
+	err = dca_strict_add_mr(pool, mr);
+	if (err) {
+		mr_destroy(mr);
+		return ERR_PTR(err);
+	}
+
+	dca_strict_created(pool, DCA_OBJECT_MR, mr->key.handle->num);
 	mr_grant(mr, access & IB_ZERO_BASED ? 0 : iova, length, ib_umem_offset(umem), access);
 	dca_handle_publish(mr->key.handle);
 	return &mr->ibmr;
@@ -222,18 +265,12 @@ int dca_mr_fast_register(struct ib_qp *qp, u32 value, u32 access, struct dca_fai
 static int dca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct dca_mr *mr = to_dca_mr(ibmr);
-	struct dca_pd *pd = mr->key.pd;
 
 	if (atomic_cmpxchg(&mr->windows, 0, -1))
 		return -EBUSY;
 
-	dca_observe_destroy(udata, DCA_OBJECT_MR);
-	dca_mkey_remove(&mr->key);
-	if (mr->umem)
-		umem_unpin(pd, mr->umem);
-	dca_usage_sub(pd->pool->account, DCA_RES_PBLMEM, mr->max_pages * sizeof(void *));
-	kvfree(mr->pages);
-	kfree(mr);
+	dca_observe_destroy(udata, DCA_OBJECT_MR, mr->key.handle->num);
+	mr_destroy(mr);
 	return 0;
 }
 

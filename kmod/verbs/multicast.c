@@ -2,6 +2,7 @@
 #include <linux/igmp.h>
 #include <net/ipv6.h>
 
+#include "verbs/context.h"
 #include "verbs/multicast.h"
 
 /* Under RCU or the device's groups_lock. */
@@ -143,7 +144,8 @@ static int change_membership(struct ib_qp *ibqp, const union ib_gid *gid,
 
 static int dca_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 {
-	return change_membership(ibqp, gid, join);
+	return dca_check_feature(to_dca_pd(ibqp->pd)->pool, "attach_mcast", multicast) ?:
+	       change_membership(ibqp, gid, join);
 }
 
 static int dca_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)

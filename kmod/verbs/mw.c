@@ -16,10 +16,13 @@ static struct dca_mkey *mw_key(struct ib_mw *ibmw)
 
 static int dca_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 {
+	struct dca_pool *pool = to_dca_pd(ibmw->pd)->pool;
 	struct dca_mkey *key = mw_key(ibmw);
-	int err;
+	int err = dca_check_feature(pool, "alloc_mw", memory_windows);
 
-	if (dca_intercept_create(to_dca_pd(ibmw->pd)->pool, DCA_OBJECT_MW))
+	if (err)
+		return err;
+	if (dca_intercept_create(pool, DCA_OBJECT_MW))
 		return -ENOMEM;
 
 	err = dca_mkey_add(key, ibmw->pd,
@@ -28,6 +31,7 @@ static int dca_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 		return err;
 
 	ibmw->rkey = key->grant.value;
+	dca_strict_created(pool, DCA_OBJECT_MW, key->handle->num);
 	dca_handle_publish(key->handle);
 	return 0;
 }
@@ -42,7 +46,7 @@ static int dca_dealloc_mw(struct ib_mw *ibmw)
 {
 	struct dca_mkey *key = mw_key(ibmw);
 
-	dca_observe_destroy_uobject(ibmw->uobject, DCA_OBJECT_MW);
+	dca_observe_destroy_uobject(ibmw->uobject, DCA_OBJECT_MW, key->handle->num);
 	dca_mkey_remove(key);
 	unbind(&key->grant);
 	return 0;

@@ -51,16 +51,20 @@ static struct dca_ring *ring_create(struct dca_srq *srq, u32 depth)
 			       dca_recv_wqe_size(srq->max_sge), NULL);
 }
 
-static bool depth_is_valid(u32 depth)
+static int check_depth(struct dca_pool *pool, const char *verb, u32 depth)
 {
-	return depth && depth <= DCA_MAX_WR;
+	if (depth && depth <= pool->caps.max_srq_wr)
+		return 0;
+	return dca_refuse(pool, -EINVAL, verb, "max_wr", depth, pool->caps.max_srq_wr);
 }
 
 static int dca_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
 	struct dca_srq *srq = to_dca_srq(ibsrq);
 
-	dca_observe_destroy(udata, DCA_OBJECT_SRQ);
+	dca_observe_destroy(udata, DCA_OBJECT_SRQ, srq->handle->num);
+	if (srq->strict)
+		dca_strict_remove_srq(srq);
 	dca_observe_last_srq(srq);
 	dca_table_remove(to_dca_dev(ibsrq->device), DCA_TABLE_SRQ, srq->handle);
 	dca_notifier_destroy(srq->notifier);
@@ -73,13 +77,20 @@ static int dca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 {
 	struct rxe_create_srq_resp response = {};
 	struct dca_srq *srq = to_dca_srq(ibsrq);
-	int err = -ENOMEM;
+	struct dca_pool *pool;
+	int err;
 
 	if (init->srq_type != IB_SRQT_BASIC)
 		return -EOPNOTSUPP;
-	if (!depth_is_valid(init->attr.max_wr) || init->attr.max_sge > DCA_MAX_SGE)
-		return -EINVAL;
-	if (dca_intercept_create(to_dca_pd(ibsrq->pd)->pool, DCA_OBJECT_SRQ))
+
+	pool = srq_pool(srq);
+	err = dca_check_feature(pool, "create_srq", srq) ?:
+	      check_depth(pool, "create_srq", init->attr.max_wr) ?:
+	      dca_check_most(pool, "create_srq", "max_sge", init->attr.max_sge,
+			     pool->caps.max_srq_sge);
+	if (err)
+		return err;
+	if (dca_intercept_create(pool, DCA_OBJECT_SRQ))
 		return -ENOMEM;
 
 	spin_lock_init(&srq->lock);
@@ -89,8 +100,9 @@ static int dca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 	if (IS_ERR(srq->handle))
 		return PTR_ERR(srq->handle);
 
+	err = -ENOMEM;
 	srq->ring = ring_create(srq, init->attr.max_wr);
-	if (!srq->ring)
+	if (!srq->ring || dca_strict_add_srq(pool, srq, init->attr.max_wr))
 		goto err_destroy;
 
 	if (udata) {
@@ -107,6 +119,7 @@ static int dca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 
 	init->attr.max_wr = dca_ring_depth(srq->ring);
 	init->attr.max_sge = srq->max_sge;
+	dca_strict_created(pool, DCA_OBJECT_SRQ, srq->handle->num);
 	dca_handle_publish(srq->handle);
 	return 0;
 
@@ -215,7 +228,7 @@ static int dca_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 	if (mask & ~(IB_SRQ_MAX_WR | IB_SRQ_LIMIT))
 		return -EOPNOTSUPP;
 	if (mask & IB_SRQ_MAX_WR) {
-		if (!depth_is_valid(attr->max_wr))
+		if (check_depth(srq_pool(srq), "modify_srq", attr->max_wr))
 			return -EINVAL;
 		depth = dca_index_mask(attr->max_wr);
 		if (depth < pending)
@@ -231,6 +244,8 @@ static int dca_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 		err = resize(srq, depth, pending, udata);
 		if (err)
 			return err;
+		if (srq->strict)
+			dca_strict_resize_srq(srq, attr->max_wr);
 	}
 	if (mask & IB_SRQ_LIMIT) {
 		spin_lock_irq(&srq->lock);
@@ -247,6 +262,8 @@ static int dca_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
 	srq_state(srq, &attr->max_wr);
 	attr->max_sge = srq->max_sge;
 	attr->srq_limit = READ_ONCE(srq->limit);
+	if (srq->strict)
+		dca_strict_query_srq(srq, attr);
 	return 0;
 }
 

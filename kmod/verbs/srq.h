@@ -10,6 +10,7 @@
  * @ibsrq: ib_core's part
  * @handle: its entry in the device's table
  * @notifier: calls a kernel user's event handler; NULL for a program's SRQ
+ * @strict: strict/'s state, or NULL
  * @max_sge: SGEs in a WQE
  * @lock: guards the rest
  * @ring: its WQEs
@@ -20,6 +21,7 @@ struct dca_srq {
 	struct ib_srq ibsrq;
 	struct dca_handle *handle;
 	struct dca_notifier *notifier;
+	struct dca_strict_srq *strict;
 	u32 max_sge;
 	spinlock_t lock; /* irq-safe; taken before a ring's */
 	struct dca_ring *ring;
