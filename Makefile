@@ -53,12 +53,13 @@ shell run: export RUN_USER := $(call given,USER)
 shell run: export RUN_DIR := $(or $(value PWD),$(CURDIR))
 shell run: export RUN := $(abspath $(dir $(MAKEFILE_LIST)))/tests/vm/run
 IN_GUEST = cd "$$RUN_DIR" && exec "$$RUN" --kernel $(GUEST) --envs "$$RUN_ENV" \
-	--user "$$RUN_USER" --out "$$RUN_OUT" --timeout "$$RUN_TIMEOUT" $(if $(MEMORY),--memory $(MEMORY))
+	--user "$$RUN_USER" --out "$$RUN_OUT" --timeout "$$RUN_TIMEOUT" $(if $(MEMORY),--memory $(MEMORY)) \
+	$(if $(filter-out 0,$(call given,STRICT)),--strict $(if $(SEED),--seed "$$SEED"))
 
 shell: ## A root shell in a guest with dca0 up
 	@$(IN_GUEST) --shell
 
-run: ## CMD='...' in such a guest, from your directory [ENV= OUT= TIMEOUT= MEMORY= USER=]
+run: ## CMD='...' in such a guest, from your directory [ENV= OUT= TIMEOUT= MEMORY= USER= STRICT=1]
 	@test -n "$$RUN_CMD" || { echo "usage: make run CMD='command'" >&2; exit 2; }
 	@$(IN_GUEST) -- bash -c "$$RUN_CMD"
 

@@ -7,7 +7,7 @@ inputs:
     description: The command, for bash. It gets DCA_DEVICE, DCA_ADDRESS and DCA_GID_INDEX
     required: true
   fail-on:
-    description: Findings that fail the step, of leak, qp-error and unfired-rule, with commas between
+    description: Findings that fail the step, of leak, qp-error, unfired-rule and misuse, which turns strict mode on
     default: ''
   timeout:
     description: Seconds after which the command is examined and ended

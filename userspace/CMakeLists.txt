@@ -18,7 +18,7 @@ find_package(pugixml REQUIRED)
 pkg_check_modules(ibverbs REQUIRED IMPORTED_TARGET GLOBAL libibverbs)
 pkg_check_modules(rdmacm REQUIRED IMPORTED_TARGET GLOBAL librdmacm)
 pkg_check_modules(archives REQUIRED IMPORTED_TARGET libarchive zlib)
-pkg_check_modules(system REQUIRED IMPORTED_TARGET libnl-3.0 libtracefs ncursesw)
+pkg_check_modules(system REQUIRED IMPORTED_TARGET libnl-3.0 libtracefs libdw ncursesw)
 
 get_filename_component(DCA_ROOT "${PROJECT_SOURCE_DIR}" DIRECTORY)
 if(NOT CMAKE_RUNTIME_OUTPUT_DIRECTORY)
@@ -41,7 +41,9 @@ function(add_part name)
   cmake_parse_arguments(PART "" "" "OPTIONS;USES" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS ${PART_UNPARSED_ARGUMENTS})
   add_library(dca_${name} STATIC ${sources})
-  target_include_directories(dca_${name} PUBLIC "${PROJECT_SOURCE_DIR}" PRIVATE "${DCA_ROOT}/kmod")
+  target_include_directories(dca_${name} PUBLIC "${PROJECT_SOURCE_DIR}"
+    PRIVATE "${DCA_ROOT}/kmod" "${PROJECT_BINARY_DIR}"
+  )
   target_compile_definitions(dca_${name} PUBLIC DCA_VERSION="${PROJECT_VERSION}")
   target_compile_options(dca_${name} PRIVATE ${PART_OPTIONS})
   target_link_libraries(dca_${name} PUBLIC ${PART_USES})
@@ -60,11 +62,22 @@ add_part(parsers
   sources/injector_records.cpp
   sources/labelled_files.cpp
   sources/line_reader.cpp
+  sources/note_records.cpp
+  sources/strict_files.cpp
+  sources/term_line.cpp
   sources/text_table.cpp
   sources/trace_reader.cpp
   sources/tree.cpp
   USES dca_model dca_bundles
 )
+file(GLOB nics CONFIGURE_DEPENDS sources/nics/*.conf)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${nics})
+foreach(nic IN LISTS nics)
+  get_filename_component(name "${nic}" NAME_WE)
+  file(READ "${nic}" text)
+  string(APPEND nic_table "{\"${name}\", R\"nic(${text})nic\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT nics.inc CONTENT "${nic_table}" @ONLY)
 add_part(bundles sources/bundle_*.cpp OPTIONS ${cold} USES dca_model PkgConfig::archives)
 add_part(sources
   sources/capture.cpp
@@ -72,8 +85,10 @@ add_part(sources
   sources/family.cpp
   sources/injector.cpp
   sources/netlink.cpp
+  sources/notes.cpp
   sources/procfs.cpp
   sources/source.cpp
+  sources/symbols.cpp
   sources/trace_instance.cpp
   sources/user.cpp
   OPTIONS ${cold}
@@ -99,6 +114,7 @@ foreach(hot util parsers views model workload)
 endforeach()
 target_link_libraries(rdma-dca-stat PRIVATE dca_commands)
 install(TARGETS rdma-dca-stat)
+add_subdirectory(preload)
 
 # The manual and the unit tests run programs while they build.
 if(NOT CMAKE_CROSSCOMPILING)

@@ -21,6 +21,7 @@ void add_top_commands(Commands &commands);
 void add_trace_commands(Commands &commands);
 void add_dump_commands(Commands &commands);
 void add_diagnosis_commands(Commands &commands);
+void add_connection_commands(Commands &commands);
 void add_inject_commands(Commands &commands);
 void add_run_commands(Commands &commands);
 void add_load_commands(Commands &commands);

@@ -255,7 +255,7 @@ class SnapshotsCommand final : public Command {
         return snapshot.number("serial") != 0 &&
                (kinds_.empty() || std::find(kinds_.begin(), kinds_.end(), kind) != kinds_.end()) &&
                (!qpn_ || (kind == "qp" && snapshot.index() == *qpn_)) &&
-               (comm_.empty() || is_command(snapshot, comm_));
+               (comm_.empty() || is_command(snapshot.text("comm"), comm_));
     }
 
     [[nodiscard]] std::vector<Record> choose(const std::vector<Dumper> &dumpers,

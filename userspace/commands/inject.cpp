@@ -2,6 +2,7 @@
 // inject
 #include "commands/commands.h"
 #include "sources/injector.h"
+#include "util/text.h"
 #include "views/rules.h"
 
 #include <algorithm>
@@ -28,6 +29,32 @@ uint64_t parse_chance(std::string_view word)
     if (chance < 1 || chance > certain)
         throw UsageError(fmt::format("'{}' is not a probability above 0 and at most 1", word));
     return static_cast<uint64_t>(chance);
+}
+
+/// "write", "rdma-write" and "IBV_WR_RDMA_WRITE" are all RDMA_WRITE.
+std::string parse_opcode(std::string_view word)
+{
+    const std::vector<std::string> names{"SEND",
+                                         "SEND_WITH_IMM",
+                                         "SEND_WITH_INV",
+                                         "RDMA_WRITE",
+                                         "RDMA_WRITE_WITH_IMM",
+                                         "RDMA_READ",
+                                         "ATOMIC_CMP_AND_SWP",
+                                         "ATOMIC_FETCH_AND_ADD",
+                                         "ATOMIC_WRITE",
+                                         "FLUSH",
+                                         "LOCAL_INV",
+                                         "BIND_MW",
+                                         "REG_MR"};
+    std::string given = upper(word);
+    std::ranges::replace(given, '-', '_');
+    for (const std::string &name : names) {
+        if (given == name || given == "IBV_WR_" + name || "RDMA_" + given == name)
+            return name;
+    }
+    throw UsageError(fmt::format("'{}' is no opcode of a send request", printable(word)),
+                     fmt::format("The opcodes are: {}.", lower(join(names, ", "))));
 }
 
 class InjectCommand final : public Command {
@@ -58,6 +85,9 @@ class InjectCommand final : public Command {
         spec.option("--comm", "NAME", "Only processes with this name", terms_.command);
         spec.custom("--qp", "QPN", "Only this QP",
                     [this](const std::string &word) { terms_.qpn = parse_qpn(word); });
+        spec.custom("--opcode", "OPCODE", "Only these requests, such as send or rdma_write",
+                    [this](const std::string &word) { terms_.opcode = parse_opcode(word); });
+        spec.option("--wr-id", "N", "Only send requests with this wr_id", terms_.wr_id);
         spec.option("--object", "KIND", "What alloc-fail refuses", terms_.object).choices = {
             object_kinds.begin(), object_kinds.end()};
     }

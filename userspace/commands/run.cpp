@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 // run
 #include "commands/commands.h"
+#include "commands/strict_options.h"
 #include "sources/dumps.h"
 #include "sources/family.h"
 #include "sources/injector.h"
+#include "sources/notes.h"
 #include "sources/procfs.h"
 #include "util/output_file.h"
 #include "util/text.h"
@@ -17,30 +19,44 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The reasons for the failures that `processes` count, as far as there are snapshots of them.
-std::vector<QpFailure> read_failures(const Source &source,
-                                     const std::vector<ProcessHistory> &processes)
-{
-    std::multimap<Pid, const ProcessHistory *> failed;
-    for (const ProcessHistory &process : processes) {
-        if (process.qp_errors != 0)
-            failed.emplace(process.pid, &process);
+/// The processes of a run. An earlier one may have had the same number.
+class Members {
+public:
+    explicit Members(const std::vector<ProcessHistory> &processes)
+    {
+        for (const ProcessHistory &process : processes)
+            by_pid_.emplace(process.pid, &process);
     }
-    if (failed.empty())
+
+    [[nodiscard]] const ProcessHistory *find(Pid pid, std::string_view device, uint64_t when) const
+    {
+        const auto [first, last] = by_pid_.equal_range(pid);
+        const auto found = std::find_if(first, last, [&](const auto &entry) {
+            return entry.second->device == device && entry.second->began_ns <= when;
+        });
+        return found != last ? found->second : nullptr;
+    }
+
+private:
+    std::multimap<Pid, const ProcessHistory *> by_pid_;
+};
+
+/// The reasons for the failures that the processes count, as far as there are snapshots of them.
+std::vector<QpFailure> read_failures(const Source &source, const RunReport &report)
+{
+    if (std::ranges::none_of(report.processes, &ProcessHistory::qp_errors))
         return {};
 
+    const Members members(report.processes);
+    Evidence evidence = read_past(source, source.try_read({}).devices);
+    evidence.notes = report.notes;
     std::vector<QpFailure> failures;
-    for (const Diagnosis &each : explain_failures(read_past(source, source.try_read({}).devices))) {
-        const auto [first, last] = failed.equal_range(each.pid());
-        // An earlier process may have had the same number.
-        const bool ours = std::any_of(first, last, [&](const auto &entry) {
-            return entry.second->device == each.device() &&
-                   entry.second->began_ns <= each.unix_ns();
-        });
-        if (ours && !each.requested())
+    for (const Diagnosis &each : explain_failures(evidence)) {
+        const ProcessHistory *process = members.find(each.pid(), each.device(), each.unix_ns());
+        if (process != nullptr && process->qp_errors != 0 && !each.requested())
             failures.push_back({each.device(), each.pid(), each.qpn().value_or(0),
                                 each.rule != 0 ? Figure(each.rule) : std::nullopt,
-                                join(each.lines(), "\n")});
+                                join(each.lines(), "\n"), each.site});
     }
     return failures;
 }
@@ -59,10 +75,14 @@ std::vector<std::string> read_waits(const Source &source, const std::vector<Pid>
                             words, count > 1 ? fmt::format(" ({} threads)", count) : ""));
     }
     try {
-        for (const Diagnosis &wait :
-             find_waits(read_present(source, source.try_read({}).devices), 100ms)) {
+        const std::vector<Device> devices = source.try_read({}).devices;
+        for (const Diagnosis &wait : find_waits(read_present(source, devices), 100ms)) {
             if (std::ranges::find(family, wait.pid()) != family.end())
                 waits.push_back(join(wait.lines(), "\n"));
+        }
+        for (const Remark &wait : read_other_waits(source, devices, 100ms)) {
+            if (std::ranges::find(family, wait.pid) != family.end())
+                waits.push_back(wait.text());
         }
     } catch (const Error &error) {
         waits.push_back(std::string("its QPs could not be read: ") + error.what());
@@ -74,9 +94,10 @@ class RunCommand final : public Command {
     void describe(Spec &spec) override
     {
         spec.name = "run";
-        spec.summary = "Run a program and report its leaks, QP failures and peak memory";
+        spec.summary = "Run a program and report its misuses, leaks, QP failures and peak memory";
         spec.list("--fail-on", "KINDS", "Exit with 3 on these findings", fail_on_).choices = {
             finding_kinds.begin(), finding_kinds.end()};
+        strict_.describe(spec);
         spec.option("-o,--output", "FILE", "Save the report as JSON", json_path_);
         spec.option("--junit", "FILE", "Save the report as JUnit XML", junit_path_);
         spec.option("--markdown", "FILE", "Save the report as Markdown", markdown_path_);
@@ -88,6 +109,7 @@ class RunCommand final : public Command {
         spec.rest("COMMAND", "The program and its arguments, after --", launch_.command);
         spec.examples = {
             {"run -- ./app", "its peaks, and what it left behind"},
+            {"run --strict --fail-on misuse -- ./app", "the bugs that hardware would show"},
             {"run --fail-on leak,qp-error --junit report.xml -- make check", "a gate for CI"}};
     }
 
@@ -114,6 +136,7 @@ class RunCommand final : public Command {
         const auto markdown_file = create(markdown_path_);
 
         RunReport report{launch_.command, fail_on_};
+        const Fd session = strict_.apply(source, report, launch_);
         launch_.output_to_stderr =
             globals.json || json_path_ == "-" || junit_path_ == "-" || markdown_path_ == "-";
         launch_.on_timeout = [&](const auto &family) { report.waits = read_waits(source, family); };
@@ -126,7 +149,11 @@ class RunCommand final : public Command {
             return !globals.device.empty() && process.device != globals.device;
         });
         report.rules = rules_between(rules, read_rules(source).rules);
-        report.failures = read_failures(source, report.processes);
+        const Members members(report.processes);
+        report.notes = read_notes(source, [&](const Note &note) {
+            return members.find(note.pid, note.device, note.unix_ns) != nullptr;
+        });
+        report.failures = read_failures(source, report);
 
         try {
             save(json_file.get(), report, report_json);
@@ -171,6 +198,7 @@ class RunCommand final : public Command {
     }
 
     Launch launch_{.grace = 5s};
+    StrictOptions strict_;
     std::vector<std::string> fail_on_;
     std::string json_path_;
     std::string junit_path_;

@@ -29,10 +29,10 @@ std::vector<std::string> Diagnosis::lines() const
     return lines;
 }
 
-bool is_command(const dump::Record &context, std::string_view name)
+bool is_command(std::string_view kept, std::string_view name)
 {
-    constexpr size_t kept = 15;
-    return context.text("comm") == printable(name.substr(0, kept));
+    constexpr size_t length = 15;
+    return kept == printable(name.substr(0, length));
 }
 
 namespace phrases {
@@ -116,6 +116,16 @@ std::string peer(const Record &qp)
     if (device.empty())
         return name + " at " + qp.text("dgid");
     return device == qp.device() ? name : device + ' ' + name;
+}
+
+std::string peer_owner(const Record &qp)
+{
+    const uint64_t pid = qp.number("peer_pid");
+    if (qp.text("peer_comm").empty() || pid == qp.number("pid"))
+        return {};
+    return fmt::format("{} belongs to {}", peer(qp),
+                       pid == kernel_pid ? "the kernel"
+                                         : fmt::format("{} (pid {})", qp.text("peer_comm"), pid));
 }
 
 std::string no_receive(const Record &qp, bool past)

@@ -2,8 +2,9 @@
 // From contexts to plain words: why a QP failed, and what is waiting.
 #pragma once
 
+#include "model/connection.h"
 #include "model/dump.h"
-#include "model/model.h"
+#include "model/note.h"
 
 #include <chrono>
 
@@ -21,6 +22,9 @@ struct Evidence {
     std::vector<Gap> gaps;
     /// Some records could not be read, so that finding nothing in the rest is no all-clear.
     bool partial = false;
+
+    Notes notes;
+    Connections connections;
 };
 
 /// A failure or a wait. Its text is safe for a terminal.
@@ -36,28 +40,39 @@ struct Diagnosis {
     /// For a refused request: the Diagnosis::id of the responder's side, if that is on record.
     std::optional<size_t> responder;
     size_t id = 0;
+    Site site; ///< of the request that failed
+    /// For a move to ERR: how its connection ended, if the connection manager made it.
+    std::optional<Remark> connection;
 
     [[nodiscard]] const std::string &device() const { return context.device(); }
     [[nodiscard]] std::optional<uint32_t> qpn() const;
     [[nodiscard]] Pid pid() const { return static_cast<Pid>(context.number("pid")); }
     [[nodiscard]] uint64_t unix_ns() const { return context.number("time"); }
-    /// The program asked for this flush, so it is no error.
-    [[nodiscard]] bool requested() const { return cause == "requested"; }
+    /// The program or librdmacm asked for this flush, so the QP itself met no error.
+    [[nodiscard]] bool requested() const { return cause == "requested" || connection; }
+    /// Nor did its connection.
+    [[nodiscard]] bool harmless() const { return cause == "requested"; }
 
     /// "dca0 QP 17, app (pid 183, exited): <summary>:", then the details, indented.
     [[nodiscard]] std::vector<std::string> lines() const;
 };
 
-/// Whether the owner of `context` has this name, as far as the kernel keeps names.
-bool is_command(const dump::Record &context, std::string_view name);
+/// Whether `kept`, from the kernel, is what it keeps of this name.
+bool is_command(std::string_view kept, std::string_view name);
 
 /// Drops the responder's side of each refusal whose requester's side is there too.
 void drop_echoes(std::vector<Diagnosis> &failures);
+
+/// Leaves the latest of each process's failures that are alike, with the numbers of the others.
+void group_alike(std::vector<Diagnosis> &failures);
 
 /// Oldest first. A live context counts if it has a fault that no snapshot tells of.
 std::vector<Diagnosis> explain_failures(const Evidence &evidence);
 
 /// What has made no progress for at least `patience`.
 std::vector<Diagnosis> find_waits(const Evidence &evidence, std::chrono::nanoseconds patience);
+
+/// One end of each connected pair that has been silent for `patience`, with nothing to send.
+std::vector<Diagnosis> find_idle(const Evidence &evidence, std::chrono::nanoseconds patience);
 
 } // namespace dca

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace dca {
 namespace {
@@ -37,6 +38,29 @@ std::string out_of_bounds(const Record &qp)
                        before != 0 ? "starts" : "ends",
                        distance == UINT32_MAX ? "4 GB or more" : plural(distance, "byte"),
                        before != 0 ? "before" : "past");
+}
+
+/// Empty for the kernel's addresses, which are hashed.
+std::string ranges(const Record &qp)
+{
+    const bool peer_is_kernel =
+        qp.number("peer_exists") != 0 && qp.number("peer_pid") == kernel_pid;
+    if (qp.number("pid") == kernel_pid || peer_is_kernel)
+        return {};
+    const auto range = [&](std::string_view start, std::string_view length) {
+        return fmt::format("{:#x} to {:#x}", qp.number(start),
+                           qp.number(start) + qp.number(length));
+    };
+    return fmt::format("the request is from {}, and the MR from {}",
+                       range("fault_addr", "fault_length"),
+                       range("fault_region_addr", "fault_region_length"));
+}
+
+/// Whether the fault is in the lkey of a receive, and so with whoever posted that.
+bool is_bad_receive(const Record &qp)
+{
+    return qp.text("fault_side") != "REQUESTER" && qp.text("fault_cause").starts_with("KEY_") &&
+           qp.number("fault_key_is_remote") == 0;
 }
 
 /// The kernel knows only the bytes that had come when the room ran out.
@@ -271,7 +295,26 @@ void explain_silence(Diagnosis &failure, const Evidence &evidence, const Record 
                         summarise(*other, lower(other->text("fault_cause")))));
 }
 
-Diagnosis explain(const Record &qp, const Evidence &evidence, const Faults &faults)
+/// The endings of connections, by device and QP.
+using Endings = std::map<std::pair<std::string, uint64_t>, Remark>;
+
+/// Says what lay behind a move to ERR, if the connection manager did.
+void explain_ending(Diagnosis &failure, const Endings &endings)
+{
+    const auto found = endings.find({failure.device(), failure.context.index()});
+    if (found == endings.end() || found->second.pid != failure.pid())
+        return;
+
+    failure.connection = found->second;
+    failure.summary = found->second.summary;
+    if (found->second.kind != "disconnected") {
+        failure.cause = found->second.kind;
+        failure.details = found->second.details;
+    }
+}
+
+Diagnosis explain(const Record &qp, const Evidence &evidence, const Faults &faults,
+                  const Endings &endings)
 {
     Diagnosis failure = phrases::about(qp, evidence);
     failure.cause = lower(qp.text("fault_cause"));
@@ -290,6 +333,20 @@ Diagnosis explain(const Record &qp, const Evidence &evidence, const Faults &faul
         failure.details = {state_cause(witness, failure.cause)};
     }
 
+    if (failure.cause == "requested")
+        explain_ending(failure, endings);
+    if (qp.text("fault_side") == "PEER" && is_bad_receive(witness))
+        failure.details.front() = fmt::format("the receive that {} posted is at fault: {}",
+                                              peer(qp), failure.details.front());
+    if (const std::string text = ranges(witness); failure.cause == "key_bounds" && !text.empty())
+        failure.details.push_back(text);
+    if (const std::string owner = phrases::peer_owner(qp); !owner.empty())
+        failure.details.push_back(owner);
+
+    if (qp.number("fault_status") != 0)
+        failure.site = evidence.notes.site_of(qp.device(), qp.index(), qp.number("fault_wr_id"));
+    if (!failure.site.empty())
+        failure.details.push_back("posted in " + describe_site(failure.site));
     if (failure.rule != 0)
         failure.details.push_back(fmt::format("this fault was injected, by rule {}", failure.rule));
     failure.details.push_back(when(qp));
@@ -323,8 +380,43 @@ void drop_echoes(std::vector<Diagnosis> &failures)
     for (const Diagnosis &failure : failures)
         echoes.insert(failure.responder);
     std::erase_if(failures, [&](const Diagnosis &failure) {
-        return echoes.contains(failure.id) && failure.context.text("fault_side") == "RESPONDER";
+        const Record &qp = failure.context;
+        const bool own_fault = is_bad_receive(qp) && qp.number("peer_pid") != failure.pid();
+        return echoes.contains(failure.id) && qp.text("fault_side") == "RESPONDER" && !own_fault;
     });
+}
+
+void group_alike(std::vector<Diagnosis> &failures)
+{
+    constexpr size_t listed = 8;
+    const auto likeness = [](const Diagnosis &failure) {
+        std::string key = failure.device() + failure.cause + describe_site(failure.site);
+        for (const char *field : {"pid", "peer_pid", "fault_side", "fault_opcode", "fault_status",
+                                  "fault_key", "fault_rule", "dgid"})
+            key += ' ' + failure.context.text(field);
+        return key;
+    };
+
+    std::map<std::string, std::vector<size_t>> groups;
+    for (size_t i = 0; i < failures.size(); i++)
+        groups[failures[i].qpn() ? likeness(failures[i]) : std::to_string(i)].push_back(i);
+
+    std::set<size_t> kept;
+    for (const auto &[key, members] : groups) {
+        const size_t others = members.size() - 1;
+        std::vector<std::string> numbers;
+        for (size_t i = 0; i < std::min(others, listed); i++)
+            numbers.push_back(std::to_string(failures[members[i]].context.index()));
+        if (others != 0)
+            failures[members.back()].details.push_back(
+                fmt::format("{} failed in the same way: {}{}", plural(others, "other QP"),
+                            join(numbers, ", "), others > listed ? " and more" : ""));
+        kept.insert(members.back());
+    }
+
+    std::vector<Diagnosis> all = std::exchange(failures, {});
+    for (const size_t index : kept)
+        failures.push_back(std::move(all[index]));
 }
 
 std::vector<Diagnosis> explain_failures(const Evidence &evidence)
@@ -334,9 +426,15 @@ std::vector<Diagnosis> explain_failures(const Evidence &evidence)
     for (const auto &[qpn, qp] : faults.all())
         ids.emplace(qp, ids.size() + 1);
 
+    Endings endings;
+    for (const Connection &end : evidence.connections.ends) {
+        if (std::optional<Remark> ending = end.ending(); ending && end.qpn)
+            endings[{end.device, *end.qpn}] = std::move(*ending);
+    }
+
     std::vector<Diagnosis> failures;
     for (const auto &[qpn, qp] : faults.all()) {
-        Diagnosis &failure = failures.emplace_back(explain(*qp, evidence, faults));
+        Diagnosis &failure = failures.emplace_back(explain(*qp, evidence, faults, endings));
         failure.id = ids.at(qp);
         if (const Record *refusal = faults.refusal_of(*qp))
             failure.responder = ids.at(refusal);

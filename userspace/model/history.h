@@ -22,6 +22,10 @@ struct ProcessHistory {
     uint64_t peak_rings = 0;
     uint64_t peak_cqs = 0;
     uint64_t peak_pinned = 0;
+    uint64_t misuses = 0;
+    bool strict = false;
+    bool preloaded = false;  ///< it had our library
+    bool lost_track = false; ///< strict mode could not follow some request
     std::array<uint64_t, object_kinds.size()> leaked{};
 
     [[nodiscard]] uint64_t leaks() const;

@@ -15,6 +15,8 @@ Diagnosis about(const Record &context, const Evidence &evidence);
 std::string operation(const Record &qp, std::string_view field);
 /// "QP 18", "dca1 QP 18" or "QP 18 at 10.1.0.2"
 std::string peer(const Record &qp);
+/// "QP 18 belongs to server (pid 90)"; empty if that is not known, or it has the same owner.
+std::string peer_owner(const Record &qp);
 /// "QP 18 has no receive posted", in the past tense or the present.
 std::string no_receive(const Record &qp, bool past);
 

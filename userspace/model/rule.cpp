@@ -29,6 +29,8 @@ std::string describe_terms(const Terms &terms)
     add("pid", terms.pid);
     add("qp", terms.qpn);
     add("object", unless_empty(terms.object));
+    add("opcode", unless_empty(terms.opcode));
+    add("wr-id", terms.wr_id);
     add("nth", terms.nth);
     if (terms.count != (terms.chance ? 0U : 1U))
         add("count", terms.count);

@@ -15,6 +15,8 @@ struct Terms {
     std::string device;
     std::string command;
     std::string object;
+    std::string opcode; ///< as RDMA_WRITE
+    Figure wr_id;
     Figure pid, qpn;
     Figure nth;
     Figure count; ///< 0 for no limit

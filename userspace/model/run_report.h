@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/history.h"
+#include "model/note.h"
 #include "model/rule.h"
 #include "util/error.h"
 
@@ -11,7 +12,9 @@
 namespace dca {
 
 /// What --fail-on takes.
-inline constexpr std::array finding_kinds{"leak", "qp-error", "unfired-rule"};
+inline constexpr std::array finding_kinds{"leak", "qp-error", "unfired-rule", "misuse"};
+/// Where strict mode could not see everything. It fails a gate as a misuse does.
+inline constexpr const char *unchecked_kind = "unchecked";
 
 struct Ending {
     int status = 0;          ///< as a shell gives it: 128 and the signal, 124, 126 or 127
@@ -30,6 +33,7 @@ struct QpFailure {
     uint32_t qpn = 0;
     Figure rule;
     std::string explanation; ///< as `why` gives it
+    Site site;
 };
 
 struct RunFinding {
@@ -49,6 +53,17 @@ struct RunReport {
     std::vector<std::string> waits;
     std::string device;      ///< the only one that counts; empty for all
     uint64_t unfollowed = 0; ///< processes that the module had no room for
+    Figure seed;             ///< in strict mode
+    std::string like;
+    std::vector<Suppression> suppressions;
+    Notes notes; ///< of `processes`
+
+    /// Those that are suppressed, or those that are not.
+    [[nodiscard]] std::vector<Remark> misuses(bool suppressed = false) const;
+    [[nodiscard]] std::vector<Remark> unchecked() const;
+    [[nodiscard]] std::vector<Remark> refusals() const;
+    /// The first of each kind; `process` counts the rest.
+    [[nodiscard]] std::vector<Remark> leaks_of(const ProcessHistory &process) const;
 
     /// Of every kind, whether or not it is in `fail_on`. One that is there, and could not be
     /// checked in full, is a finding too.

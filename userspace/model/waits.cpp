@@ -109,6 +109,9 @@ std::optional<Diagnosis> examine_cq(const Record &cq, const Evidence &evidence)
                                 plural(cq.number("pending"), "completion"), cq.number("depth"))};
     if (cq.number("armed") != 0)
         wait.details.emplace_back("it is armed, but only a further completion raises an event");
+    else if (cq.number("notified") != 0)
+        wait.details.emplace_back("it was not armed again after its last event, so no other will "
+                                  "come: call ibv_req_notify_cq() after each");
     return wait;
 }
 
@@ -133,6 +136,31 @@ std::vector<Diagnosis> find_waits(const Evidence &evidence, std::chrono::nanosec
         return wait.cause != "unsignalled" && wait.cause != "unpolled";
     });
     return waits;
+}
+
+std::vector<Diagnosis> find_idle(const Evidence &evidence, std::chrono::nanoseconds patience)
+{
+    std::vector<Diagnosis> idle;
+    for (const Record &qp : evidence.contexts) {
+        if (!qp.has("spoke_last") || qp.text("state") != "RTS" || qp.number("dest_qpn") == 0 ||
+            qp.number("sq_pending") != 0 || qp.number("pid") == kernel_pid)
+            continue;
+        const bool ours = qp.number("spoke_last") != 0;
+        const milliseconds silence(
+            static_cast<uint32_t>(qp.number(ours ? "progress_ms" : "heard_ms")));
+        // Of two local ends, the one that is waiting for an answer tells of both.
+        if (silence < patience || silence.count() == 0 || (!ours && qp.number("peer_exists") != 0))
+            continue;
+
+        Diagnosis &pair = idle.emplace_back(phrases::about(qp, evidence));
+        pair.cause = "idle";
+        pair.summary = fmt::format("its connection to {} has been idle for {}", phrases::peer(qp),
+                                   format_duration(silence));
+        pair.details = {fmt::format("{} spoke last", ours ? "this end" : "the peer")};
+        if (const std::string owner = phrases::peer_owner(qp); !owner.empty())
+            pair.details.push_back(owner);
+    }
+    return idle;
 }
 
 } // namespace dca

@@ -17,6 +17,7 @@ namespace bundle_paths {
 constexpr const char *manifest = "manifest.json";
 constexpr const char *devices = "devices.json";
 constexpr const char *doctor = "doctor.json";
+constexpr const char *cm_ids = "cm_ids.txt";
 constexpr const char *trace = "trace.txt";
 constexpr const char *kernel_log = "kernel.log";
 constexpr const char *debugfs = "debugfs/";

@@ -5,6 +5,8 @@
 #include "sources/dumps.h"
 #include "sources/injector_records.h"
 #include "sources/netlink.h"
+#include "sources/note_records.h"
+#include "sources/notes.h"
 #include "sources/procfs.h"
 #include "sources/trace_instance.h"
 #include "util/error.h"
@@ -71,6 +73,14 @@ void capture_netlink(Model &model)
     }
 }
 
+/// The programs will not be there when the bundle is read.
+void capture_sites(const Source &source, Files &files)
+{
+    const auto notes = files.find(std::string(bundle_paths::debugfs) + test_files::notes);
+    if (notes != files.end())
+        notes->second += format_frames(read_notes(source, [](const Note &) { return true; }));
+}
+
 void capture_parameters(Files &files)
 {
     const std::string directory = "/sys/module/rdma_dca/parameters/";
@@ -124,11 +134,14 @@ void capture(const Source &source, Files &files, std::vector<Gap> &gaps)
             capture_contexts(source, device, files, gaps);
     }
     if (!model.debugfs_gap || model.devices.empty()) {
-        for (const char *file : {test_files::rules, test_files::processes})
+        for (const char *file :
+             {test_files::rules, test_files::processes, test_files::notes, test_files::connections})
             copy_file(source.debugfs(), file, files, gaps);
     }
     if (source.live()) {
         capture_netlink(model);
+        capture_sites(source, files);
+        files[bundle_paths::cm_ids] = format_cm_ids(read_cm_ids(source, model.devices));
         capture_parameters(files);
         capture_kernel_log(files, gaps);
     }

@@ -84,15 +84,30 @@ std::vector<char *> c_strings(std::vector<std::string> &words)
     return pointers;
 }
 
+std::vector<std::string> environment_of(Launch launch)
+{
+    if (const std::optional<User> &user = launch.user)
+        launch.environment.insert(
+            {{"HOME", user->home}, {"USER", user->name}, {"LOGNAME", user->name}});
+
+    std::vector<std::string> words;
+    for (char **each = environ; *each != nullptr; each++) {
+        const std::string word = *each;
+        if (!launch.environment.contains(word.substr(0, word.find('='))))
+            words.push_back(word);
+    }
+    for (const auto &[name, value] : launch.environment)
+        words.push_back(fmt::format("{}={}", name, value));
+    return words;
+}
+
 /// Returns an error number, as posix_spawn() does.
 int spawn(Launch launch, const sigset_t &mask, pid_t &pid)
 {
     std::optional<RealIds> ids;
-    std::vector<std::string> environment;
-    if (launch.user) {
+    std::vector<std::string> environment = environment_of(launch);
+    if (launch.user)
         ids.emplace(*launch.user);
-        environment = environment_for(*launch.user);
-    }
 
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
@@ -107,8 +122,7 @@ int spawn(Launch launch, const sigset_t &mask, pid_t &pid)
         posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
 
     return posix_spawnp(&pid, launch.command[0].c_str(), &actions, &attributes,
-                        c_strings(launch.command).data(),
-                        launch.user ? c_strings(environment).data() : environ);
+                        c_strings(launch.command).data(), c_strings(environment).data());
 }
 
 Ending ending_of(int status)

@@ -16,6 +16,8 @@ struct Launch {
     /// Keeps our standard output free of its own.
     bool output_to_stderr = false;
     std::optional<User> user;
+    /// Added to ours, or in place of it.
+    std::map<std::string, std::string> environment;
     std::optional<std::chrono::nanoseconds> timeout;
     /// Called when the time has run out, with the processes that are about to be ended.
     std::function<void(const std::vector<Pid> &)> on_timeout;

@@ -107,6 +107,16 @@ void clear_rules(const Source &source, Figure id)
         throw Error(answer.text, "'rdma-dca-stat inject list' shows the rules.");
 }
 
+Fd open_session(const Source &source, const std::map<std::string, uint64_t> &terms)
+{
+    std::string line;
+    for (const auto &[key, value] : terms)
+        line += fmt::format("{}={} ", key, value);
+    Fd session = open_live(source, test_files::session, O_WRONLY);
+    write_all(session, line, source.debugfs().locate(test_files::session));
+    return session;
+}
+
 Descendants::Descendants(const Source &source)
     : path_(source.debugfs().locate(test_files::descendants)),
       file_(open_live(source, test_files::descendants, O_RDONLY))

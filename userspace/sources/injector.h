@@ -16,6 +16,9 @@ uint64_t arm_rule(const Source &source, const Terms &terms);
 /// One rule, or all.
 void clear_rules(const Source &source, Figure id);
 
+/// While the result is open, `terms` apply to the descendants of this process.
+Fd open_session(const Source &source, const std::map<std::string, uint64_t> &terms);
+
 /// While it lives, the module keeps the history of every descendant of this process.
 class Descendants {
 public:

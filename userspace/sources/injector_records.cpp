@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sources/injector_records.h"
 
+#include "sources/term_line.h"
 #include "util/output.h"
 #include "util/text.h"
 
@@ -10,61 +11,6 @@
 namespace dca {
 namespace {
 
-/// A line: one word, then terms of the form key=value.
-class TermLine {
-public:
-    /// The terms are read only if the word is one of `kinds`: the line may be a prompt or a title.
-    TermLine(const LineReader &lines, std::string_view line,
-             std::initializer_list<std::string_view> kinds)
-        : lines_(lines), kind_(take_word(line))
-    {
-        const bool known = std::ranges::find(kinds, kind_) != kinds.end();
-        if (!known || line.find('=') == std::string_view::npos) {
-            kind_ = {};
-            for (const char *start : {" rule id=", " hit match=", " process dev="}) {
-                if (line.find(start) != std::string_view::npos)
-                    lines.fail(fmt::format("something stands before '{}'", start + 1));
-            }
-            return;
-        }
-        for (auto term = take_word(line); !term.empty(); term = take_word(line)) {
-            const size_t equals = term.find('=');
-            if (equals == std::string_view::npos)
-                lines.fail(fmt::format("'{}' is not of the form key=value", printable(term)));
-            terms_[term.substr(0, equals)] = term.substr(equals + 1);
-        }
-    }
-
-    [[nodiscard]] std::string_view kind() const { return kind_; }
-
-    /// Empty if it is left out.
-    [[nodiscard]] std::string name(std::string_view key) const
-    {
-        const auto term = terms_.find(key);
-        return term == terms_.end() ? "" : unescape_octal(term->second);
-    }
-
-    [[nodiscard]] uint64_t number(std::string_view key) const
-    {
-        const Figure value = to_number(name(key));
-        if (!value)
-            lines_.fail(fmt::format("there is no number for '{}'", key));
-        return *value;
-    }
-
-    /// For a term in which 0 stands for none.
-    [[nodiscard]] Figure figure(std::string_view key) const
-    {
-        const uint64_t value = number(key);
-        return value != 0 ? Figure(value) : std::nullopt;
-    }
-
-private:
-    const LineReader &lines_;
-    std::string_view kind_;
-    std::map<std::string_view, std::string_view> terms_;
-};
-
 Rule rule_from(const TermLine &record)
 {
     const Figure chance = record.figure("chance");
@@ -73,6 +19,8 @@ Rule rule_from(const TermLine &record)
                       .device = record.name("dev"),
                       .command = record.name("comm"),
                       .object = record.name("object"),
+                      .opcode = record.name("opcode"),
+                      .wr_id = record.optional("wr_id"),
                       .pid = record.figure("pid"),
                       .qpn = record.figure("qp"),
                       .nth = record.figure("nth"),
@@ -107,7 +55,11 @@ ProcessHistory history_from(const TermLine &record)
                            .peak_held = record.number("peak_held"),
                            .peak_rings = record.number("peak_rings"),
                            .peak_cqs = record.number("peak_cqs"),
-                           .peak_pinned = record.number("peak_pinned")};
+                           .peak_pinned = record.number("peak_pinned"),
+                           .misuses = record.optional("misuses").value_or(0),
+                           .strict = record.optional("strict") == 1U,
+                           .preloaded = record.optional("preloaded") == 1U,
+                           .lost_track = record.optional("lost_track") == 1U};
     for (size_t i = 0; i < object_kinds.size(); i++)
         history.leaked.at(i) = record.number(fmt::format("leaked_{}", object_kinds.at(i)));
     return history;
@@ -117,23 +69,15 @@ void extend(ProcessHistory &history, const ProcessHistory &later)
 {
     history.ended_ns = later.ended_ns;
     history.qp_errors += later.qp_errors;
+    history.misuses += later.misuses;
+    history.strict &= later.strict;
+    history.preloaded &= later.preloaded;
+    history.lost_track |= later.lost_track;
     for (const auto peak : {&ProcessHistory::peak_held, &ProcessHistory::peak_rings,
                             &ProcessHistory::peak_cqs, &ProcessHistory::peak_pinned})
         history.*peak = std::max(history.*peak, later.*peak);
     for (size_t i = 0; i < object_kinds.size(); i++)
         history.leaked.at(i) += later.leaked.at(i);
-}
-
-std::string escape_octal(std::string_view name)
-{
-    std::string escaped;
-    for (const char c : name) {
-        if (c > ' ' && c <= '~' && c != '\\')
-            escaped += c;
-        else
-            escaped += fmt::format("\\{:03o}", static_cast<unsigned char>(c));
-    }
-    return escaped;
 }
 
 } // namespace
@@ -198,8 +142,7 @@ std::string format_terms(const Terms &terms)
 {
     std::string text = terms.fault;
     const auto name = [&](const char *key, const std::string &value) {
-        if (!value.empty())
-            text += fmt::format(" {}={}", key, escape_octal(value));
+        text += format_term(key, value);
     };
     const auto number = [&](const char *key, const Figure &value) {
         if (value)
@@ -209,6 +152,8 @@ std::string format_terms(const Terms &terms)
     name("dev", terms.device);
     name("comm", terms.command);
     name("object", terms.object);
+    name("opcode", terms.opcode);
+    number("wr_id", terms.wr_id);
     number("pid", terms.pid);
     number("qp", terms.qpn);
     number("nth", terms.nth);

@@ -13,6 +13,9 @@ constexpr const char *control = "rdma_dca_test/control";
 constexpr const char *rules = "rdma_dca_test/rules";
 constexpr const char *processes = "rdma_dca_test/processes";
 constexpr const char *descendants = "rdma_dca_test/descendants";
+constexpr const char *notes = "rdma_dca_test/notes";
+constexpr const char *connections = "rdma_dca_test/connections";
+constexpr const char *session = "rdma_dca_test/session";
 } // namespace test_files
 
 // These throw ParseError. Lines and terms that a later module may add are passed over.

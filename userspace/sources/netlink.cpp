@@ -8,6 +8,7 @@
 #include "util/text.h"
 
 #include <fmt/core.h>
+#include <netdb.h>
 #include <netlink/attr.h>
 #include <netlink/msg.h>
 #include <netlink/netlink.h>
@@ -90,6 +91,24 @@ constexpr std::array port_states{"NOP", "DOWN", "INIT", "ARMED", "ACTIVE", "ACTI
 constexpr std::array qp_states{"RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR"};
 constexpr std::array qp_types{"SMI",           "GSI", "RC",         "UC",      "UD",     "RAW_IPV6",
                               "RAW_ETHERTYPE", "7",   "RAW_PACKET", "XRC_INI", "XRC_TGT"};
+
+constexpr std::array cm_states{"IDLE",           "ADDR_QUERY",     "ADDR_RESOLVED", "ROUTE_QUERY",
+                               "ROUTE_RESOLVED", "CONNECT",        "DISCONNECT",    "ADDR_BOUND",
+                               "LISTEN",         "DEVICE_REMOVAL", "DESTROYING"};
+
+/// "10.0.0.1:7174" or "[::1]:7174"
+std::string address_in(const nlattr *attribute)
+{
+    sockaddr_storage address{};
+    std::array<char, NI_MAXHOST> host{};
+    std::array<char, NI_MAXSERV> port{};
+    nla_memcpy(&address, attribute, sizeof(address));
+    if (getnameinfo(reinterpret_cast<const sockaddr *>(&address), sizeof(address), host.data(),
+                    host.size(), port.data(), port.size(), NI_NUMERICHOST | NI_NUMERICSERV) != 0)
+        return {};
+    return address.ss_family == AF_INET6 ? fmt::format("[{}]:{}", host.data(), port.data())
+                                         : fmt::format("{}:{}", host.data(), port.data());
+}
 
 std::string name_of(std::span<const char *const> names, const Figure &value)
 {
@@ -341,6 +360,30 @@ std::vector<Pid> Netlink::users(uint32_t device)
     users.erase(kernel_pid);
     users.erase(unknown_pid);
     return {users.begin(), users.end()};
+}
+
+void Netlink::add_cm_ids(const Device &device, std::vector<CmId> &ids)
+{
+    std::map<Pid, std::string> commands;
+    const auto take = [&](const Attributes &entry) {
+        CmId &id = ids.emplace_back(
+            CmId{.device = device.name,
+                 .id = entry.u32(RDMA_NLDEV_ATTR_RES_CM_IDN),
+                 .pid = process_of(entry),
+                 .command = entry.text(RDMA_NLDEV_ATTR_RES_KERN_NAME),
+                 .state = name_of(cm_states, entry.number(RDMA_NLDEV_ATTR_RES_STATE)),
+                 .local = address_in(entry.find(RDMA_NLDEV_ATTR_RES_SRC_ADDR)),
+                 .qpn = entry.number(RDMA_NLDEV_ATTR_RES_LQPN)});
+        if (id.state != "LISTEN")
+            id.remote = address_in(entry.find(RDMA_NLDEV_ATTR_RES_DST_ADDR));
+        if (id.pid == kernel_pid)
+            return;
+        if (!commands.contains(id.pid))
+            commands[id.pid] = process_command(id.pid).value_or("");
+        id.command = commands[id.pid];
+    };
+    each_resource(device.index.value(), RDMA_NLDEV_CMD_RES_CM_ID_GET, RDMA_NLDEV_ATTR_RES_CM_ID,
+                  take);
 }
 
 Netlink::Details Netlink::qp_details(uint32_t device, uint32_t qpn)

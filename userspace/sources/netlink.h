@@ -2,7 +2,7 @@
 // What RDMA netlink knows of every device, whatever its driver. It needs no privilege.
 #pragma once
 
-#include "model/model.h"
+#include "model/connection.h"
 
 #include <functional>
 #include <memory>
@@ -22,6 +22,8 @@ public:
     std::vector<Qp> qps(uint32_t device);
     /// The processes that have the device open.
     std::vector<Pid> users(uint32_t device);
+
+    void add_cm_ids(const Device &device, std::vector<CmId> &ids);
 
     using Details = std::vector<std::pair<std::string, std::string>>;
     /// What `rdma res show qp -dd` adds for one QP.

@@ -84,6 +84,21 @@ try {
     return {};
 }
 
+std::vector<Pid> process_threads_waiting_in(Pid pid, std::string_view part)
+try {
+    constexpr size_t most = 256;
+    std::vector<Pid> threads;
+    for (const std::string &thread : list_directory(fmt::format("/proc/{}/task", pid))) {
+        const std::string channel =
+            read_process_file(pid, "task/" + thread + "/wchan").value_or("");
+        if (channel.find(part) != std::string::npos && threads.size() < most)
+            threads.push_back(static_cast<Pid>(to_number(thread).value_or(0)));
+    }
+    return threads;
+} catch (const SystemError &) {
+    return {};
+}
+
 Figure process_descriptors(Pid pid)
 {
     try {

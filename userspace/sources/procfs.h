@@ -20,6 +20,9 @@ std::vector<Pid> process_descendants(Pid pid);
 /// The kernel function in which each of its threads sleeps; empty for one that is running.
 std::vector<std::string> process_wait_channels(Pid pid);
 
+/// Up to 256 of its threads that sleep in a kernel function with `part` in its name.
+std::vector<Pid> process_threads_waiting_in(Pid pid, std::string_view part);
+
 Figure process_descriptors(Pid pid);
 Figure process_mappings(Pid pid);
 

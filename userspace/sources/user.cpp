@@ -42,17 +42,4 @@ RealIds::~RealIds()
         std::terminate();
 }
 
-std::vector<std::string> environment_for(const User &user)
-{
-    std::vector<std::string> words{"HOME=" + user.home, "USER=" + user.name,
-                                   "LOGNAME=" + user.name};
-    for (char **each = environ; *each != nullptr; each++) {
-        const std::string_view word = *each;
-        if (!word.starts_with("HOME=") && !word.starts_with("USER=") &&
-            !word.starts_with("LOGNAME="))
-            words.emplace_back(word);
-    }
-    return words;
-}
-
 } // namespace dca

@@ -5,7 +5,6 @@
 #include <sys/types.h>
 
 #include <string>
-#include <vector>
 
 namespace dca {
 
@@ -31,8 +30,5 @@ private:
     uid_t uid_;
     gid_t gid_;
 };
-
-/// Our environment, with the HOME, USER and LOGNAME of `user`.
-std::vector<std::string> environment_for(const User &user);
 
 } // namespace dca

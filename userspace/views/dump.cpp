@@ -2,6 +2,7 @@
 #include "views/dump.h"
 
 #include "util/text.h"
+#include "views/remarks.h"
 
 #include <algorithm>
 
@@ -232,6 +233,9 @@ void write_diagnosis(JsonWriter &json, const Diagnosis &diagnosis)
         for (const std::string &detail : diagnosis.details)
             json.value(detail);
     });
+    json.field("connection",
+               diagnosis.connection ? unless_empty(diagnosis.connection->kind) : std::nullopt);
+    write_site(json, diagnosis.site);
     json.key("context").object([&] { write_values(json, context.values()); });
 }
 

@@ -58,6 +58,8 @@ void write_rule(JsonWriter &json, const Rule &rule)
     json.field("id", rule.id);
     json.field("fault", terms.fault);
     write_place(json, terms);
+    json.field("opcode", unless_empty(terms.opcode));
+    json.field("wr_id", terms.wr_id);
     json.field("nth", terms.nth);
     json.field("count", terms.count);
     json.field("probability", terms.probability());

@@ -4,6 +4,7 @@
 #include "util/text.h"
 #include "util/units.h"
 #include "views/histories.h"
+#include "views/remarks.h"
 #include "views/rules.h"
 
 #include <pugixml.hpp>
@@ -28,6 +29,7 @@ std::string table_text(const Table &table)
 std::string report_text(const RunReport &report)
 {
     constexpr size_t hits_shown = 3;
+    constexpr size_t refusals_shown = 3;
     std::string text =
         fmt::format("rdma-dca-stat: {} {} after {}\n", printable(report.command.at(0)),
                     report.ending.description, format_duration(report.ending.time));
@@ -39,6 +41,16 @@ std::string report_text(const RunReport &report)
                                      : table_text(history_table(report.processes));
     for (const Rule &rule : report.rules)
         text += describe_rule(rule, hits_shown);
+    const std::vector<Remark> refusals = report.refusals();
+    for (const Remark &refusal :
+         std::span(refusals).last(std::min(refusals.size(), refusals_shown)))
+        text += refusal.text() + '\n';
+    if (refusals.size() > refusals_shown)
+        text += fmt::format("'why' has {}\n",
+                            plural(refusals.size() - refusals_shown, "earlier refusal"));
+    if (report.seed)
+        text += fmt::format("strict mode, seed {}: {}, and {} suppressed\n", *report.seed,
+                            plural(report.misuses().size(), "misuse"), report.misuses(true).size());
     for (const RunFinding &finding : report.findings())
         text += fmt::format("{} {}: {}\n", report.fails_on(finding.kind) ? "FAIL" : "note",
                             finding.kind, finding.text);
@@ -74,6 +86,12 @@ std::string report_json(const RunReport &report)
             for (const std::string &wait : report.waits)
                 json.value(wait);
         });
+        json.field("seed", report.seed);
+        json.field("like", unless_empty(report.like));
+        write_remarks(json, "misuse", report.misuses());
+        write_remarks(json, "suppressed", report.misuses(true));
+        write_remarks(json, "unchecked", report.unchecked());
+        write_remarks(json, "refusals", report.refusals());
         history_table(report.processes).write(json, "processes");
 
         std::vector<ProcessHistory> leaky = report.processes;
@@ -83,6 +101,7 @@ std::string report_json(const RunReport &report)
             json.field("pid", process.pid);
             for (size_t i = 0; i < object_kinds.size(); i++)
                 json.escaped_key(object_kinds.at(i)).value(process.leaked.at(i));
+            write_remarks(json, "objects", report.leaks_of(process));
         });
         json.objects("qp_failures", report.failures, [&](const QpFailure &failure) {
             json.field("device", failure.device);
@@ -90,6 +109,7 @@ std::string report_json(const RunReport &report)
             json.field("qpn", failure.qpn);
             json.field("rule", failure.rule);
             json.field("explanation", failure.explanation);
+            write_site(json, failure.site);
         });
         json.objects("rules", report.rules, [&](const Rule &rule) { write_rule(json, rule); });
         json.objects("findings", report.findings(), [&](const RunFinding &finding) {

@@ -9,6 +9,7 @@ add_executable(tool-test
   inject_test.cpp
   output_file_test.cpp
   owners_test.cpp
+  strict_test.cpp
   top_test.cpp
   trace_test.cpp
 )

@@ -6,11 +6,12 @@ set -euo pipefail
 cd "$(dirname "$0")/../../../userspace"
 readonly ORDER=(util cli model sources views doctor top workload commands manual)
 
-diff <(printf '%s/\n' "${ORDER[@]}" | sort) <(printf '%s\n' */ | sort)
-allowed=diag # the module's dump_format.h
+# preload/ is a library of its own, in C.
+diff <(printf '%s/\n' "${ORDER[@]}" preload | sort) <(printf '%s\n' */ | sort)
+allowed='diag|base' # the module's dump_format.h and caps.h
 for folder in "${ORDER[@]}"; do
 	allowed+="|$folder"
-	includes=$(grep -rn '^#include "' "$folder")
+	includes=$(grep -rn '^#include ".*\.h"' "$folder")
 	if grep -vE "#include \"($allowed)/" <<<"$includes"; then
 		echo "$folder/ may include only $allowed" && exit 1
 	fi
