@@ -40,7 +40,7 @@ row "1% busy, depth 128, 128 receives" "<= 1/15" "$shallow" busy --qps 8192 --op
 row "Idle, depth 128, 128 random receives" "" "$shallow" after --qps 8192 --random-receives "${USED_ONCE[@]}"
 
 # The chart is of one kernel, and the largest run takes long.
-[[ $GUEST_KERNEL != 6.1 ]] || exit 0
+[[ $GUEST_KERNEL == 6.12 ]] || exit 0
 for qps in 1000 10000; do
 	footprint rxe0 "$qps"
 	footprint dca0 "$qps"

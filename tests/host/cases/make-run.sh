@@ -76,11 +76,19 @@ shell_is_interactive() {
 	shows 'link dca0/1 state ACTIVE'
 }
 
+strict_mode_names_a_misuse() {
+	assert_fails 'Error 3$' make -sC "$TOP" run STRICT=1 SEED=5 USER=nobody \
+		CMD='gallery-O2 dca0 $DCA_GID_INDEX bug polls_late'
+	assert_match "$OUTPUT" '^strict mode, seed 5: 1 misuse'
+	assert_match "$OUTPUT" '^  posted in polls_late \(queues.c:'
+}
+
 PATH=$TOP/build/bin:$PATH
 make -sC "$TOP" module KERNEL=6.12
 check 'arguments, environment, streams and files arrive intact' words_and_streams_arrive_intact
 check 'a failure keeps its status and leaves evidence' failure_leaves_evidence
 check 'a time-out gives 124 and examines the live program' timeout_examines_the_live_program
 check 'USER= drops root, and its freedom from memlock' a_user_has_a_memlock_limit
+check 'STRICT=1 names a misuse' strict_mode_names_a_misuse
 check 'bad input is refused' bad_input_is_refused
 check 'make shell is interactive' shell_is_interactive

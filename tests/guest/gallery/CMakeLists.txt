@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0
+# The same programs as users build them: for debugging, and optimised.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+foreach(level 0 2)
+  add_executable(gallery-O${level} ${sources})
+  target_compile_options(gallery-O${level} PRIVATE -g -O${level} -fno-optimize-sibling-calls)
+  target_link_libraries(gallery-O${level} PRIVATE PkgConfig::ibverbs)
+endforeach()
+
+add_executable(cm-actor others/cm_actor.c)
+target_compile_options(cm-actor PRIVATE -g -O0)
+target_link_libraries(cm-actor PRIVATE PkgConfig::ibverbs PkgConfig::rdmacm)
+
+add_executable(completion-order others/order.c rig.c)
+target_link_libraries(completion-order PRIVATE PkgConfig::ibverbs)
