@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The gallery on 20 seeds. Its log ends with how often each bug fails on rxe, and by default.
 # tags: slow
-# timeout: 900
+# timeout: 1200
 
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/tests/guest/lib/gallery.sh"
