@@ -92,7 +92,7 @@ const char *dca_strict_take_creator(struct dca_pool *pool, enum dca_object objec
 
 /* Each "add" makes its object strict, if its owner is. */
 int dca_strict_add_mr(struct dca_pool *pool, struct dca_mr *mr);
-void dca_strict_remove_mr(struct dca_mr *mr);
+void dca_strict_remove_mr(struct dca_mr *mr, bool asked);
 int dca_strict_add_cq(struct dca_cq *cq, u32 asked);
 void dca_strict_resize_cq(struct dca_cq *cq, u32 asked);
 void dca_strict_remove_cq(struct dca_cq *cq);

@@ -53,7 +53,10 @@ struct dca_abi_call {
 /* Before a doorbell: site, qpn, and as value the CQEs that open ibv_start_poll()s have taken. */
 #define DCA_ABI_SEND DCA_ABI_CALL(4)
 
-/* The provider refused a send: site, qpn, wr_id, opcode, num_sge, and inline bytes as value. */
+/*
+ * The provider refused a send: site, qpn, wr_id, opcode, num_sge, and inline bytes as value.
+ * The first returns 1 if those explain it.
+ */
 #define DCA_ABI_SEND_REFUSED DCA_ABI_CALL(5)
 #define DCA_ABI_SQ_FULL DCA_ABI_CALL(6)
 

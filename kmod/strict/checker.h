@@ -208,7 +208,7 @@ void dca_pacing_hurry_datagrams(struct dca_checker *checker);
 
 /* sends.c */
 struct dca_subject dca_send_subject(const struct dca_qp *qp, u32 opcode, u64 wr_id);
-void dca_sends_check_shape(struct dca_strict_qp *strict, const struct dca_subject *subject,
+bool dca_sends_check_shape(struct dca_strict_qp *strict, const struct dca_subject *subject,
 			   u32 num_sge, u32 inline_bytes);
 void dca_sends_note_overflow(struct dca_strict_qp *strict, const struct dca_subject *subject);
 void dca_sends_clear(struct dca_strict_qp *strict);

@@ -104,8 +104,10 @@ bool dca_strict_holds(struct dca_qp *qp)
 		return true;
 	}
 	/* A short hold lasts until the doorbell has returned. */
-	if (!strict->is_long && in_task() && current->pid == strict->poster)
+	if (!strict->is_long && in_task() && current->pid == strict->poster) {
+		dca_engine_kick(qp);
 		return true;
+	}
 
 	spin_lock(&checker->lock);
 	if (strict->is_long)

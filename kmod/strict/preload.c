@@ -13,18 +13,20 @@
 
 #define MAX_SITES 8192
 
+/* The last, since a process may still have a removed device of the same name. */
 static struct dca_pool *find_own_pool(const char *device)
 {
+	struct dca_pool *pool, *found = NULL;
 	unsigned long cursor = 0;
-	struct dca_pool *pool;
 
 	while ((pool = dca_pool_next(NULL, &cursor))) {
 		if (pool->task == task_tgid(current) && pool->checker &&
 		    !strcmp(pool->account->name, device))
-			break;
-		dca_pool_put(pool);
+			swap(pool, found);
+		if (pool)
+			dca_pool_put(pool);
 	}
-	return pool;
+	return found;
 }
 
 static int attach(struct file *file, struct dca_abi_attach __user *user)
@@ -56,12 +58,17 @@ static int attach(struct file *file, struct dca_abi_attach __user *user)
 /* Returns the site's number. */
 static int add_site(struct dca_checker *checker, const struct dca_abi_site __user *user)
 {
-	char *text = strndup_user(user->text, sizeof(user->text));
+	char *given = strndup_user(user->text, sizeof(user->text)), *text;
 	int err;
 	u32 id;
 
-	if (IS_ERR(text))
-		return PTR_ERR(text);
+	if (IS_ERR(given))
+		return PTR_ERR(given);
+
+	text = kstrdup(given, GFP_KERNEL_ACCOUNT);
+	kfree(given);
+	if (!text)
+		return -ENOMEM;
 
 	err = xa_alloc(&checker->sites, &id, text, XA_LIMIT(1, MAX_SITES), GFP_KERNEL_ACCOUNT);
 	if (err)
@@ -94,11 +101,12 @@ static int bracket_verb(struct dca_checker *checker, const struct dca_abi_call *
 	return err;
 }
 
-static void on_send(struct dca_qp *qp, unsigned int command, const struct dca_abi_call *args,
-		    const char *site)
+static int on_send(struct dca_qp *qp, unsigned int command, const struct dca_abi_call *args,
+		   const char *site)
 {
 	struct dca_strict_qp *strict = qp->strict;
 	struct dca_subject subject;
+	bool named = false;
 
 	spin_lock_bh(&qp->req.lock);
 	announce(&strict->announced, current->pid, site);
@@ -108,8 +116,9 @@ static void on_send(struct dca_qp *qp, unsigned int command, const struct dca_ab
 	else if (command == DCA_ABI_SQ_FULL)
 		dca_sends_note_overflow(strict, &subject);
 	else
-		dca_sends_check_shape(strict, &subject, args->num_sge, args->value);
+		named = dca_sends_check_shape(strict, &subject, args->num_sge, args->value);
 	spin_unlock_bh(&qp->req.lock);
+	return named;
 }
 
 static int on_queue(struct dca_checker *checker, unsigned int command,
@@ -134,7 +143,7 @@ static int on_queue(struct dca_checker *checker, unsigned int command,
 	if (command == DCA_ABI_RECV_REFUSED)
 		dca_receives_unpost(checker, srq ? &srq->rq : &qp->strict->rq);
 	else if (command != DCA_ABI_RECV && qp)
-		on_send(qp, command, args, site);
+		return on_send(qp, command, args, site);
 	return 0;
 }
 

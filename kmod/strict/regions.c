@@ -51,7 +51,7 @@ int dca_strict_add_mr(struct dca_pool *pool, struct dca_mr *mr)
 	region->site = dca_strict_caller(pool);
 	INIT_LIST_HEAD(&region->spans);
 	err = mmu_interval_notifier_insert(&region->notifier, current->mm, mr->umem->address,
-					   mr->umem->length, &notifier_ops);
+					   mr->umem->length ?: 1, &notifier_ops);
 	if (err)
 		kvfree(region);
 	else
@@ -112,8 +112,11 @@ static bool may_yet_run(const struct dca_tracked *request)
 	return dca_qp_state(request->qp) != IB_QPS_ERR;
 }
 
-/* No request can take the key any more, so no span joins the list. */
-void dca_strict_remove_mr(struct dca_mr *mr)
+/*
+ * No request can take the key any more, so no span joins the list. Unless the program has
+ * @asked for this, ib_uverbs is tidying up, in an order of its own.
+ */
+void dca_strict_remove_mr(struct dca_mr *mr, bool asked)
 {
 	struct dca_strict_mr *region = mr->strict;
 	struct dca_checker *checker = region->checker;
@@ -128,7 +131,7 @@ void dca_strict_remove_mr(struct dca_mr *mr)
 		list_del_init(&span->link);
 	}
 	spin_unlock_bh(&checker->lock);
-	if (note.value)
+	if (note.value && asked)
 		dca_misuse(checker, &note);
 
 	mmu_interval_notifier_remove(&region->notifier);

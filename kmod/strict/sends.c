@@ -28,13 +28,16 @@ static void drop(struct dca_strict_qp *strict, struct dca_tracked *request)
 	dca_tracked_destroy(strict->checker, request);
 }
 
-void dca_sends_check_shape(struct dca_strict_qp *strict, const struct dca_subject *subject,
+/* Returns whether that is a misuse. */
+bool dca_sends_check_shape(struct dca_strict_qp *strict, const struct dca_subject *subject,
 			   u32 num_sge, u32 inline_bytes)
 {
-	dca_check_limit(strict->checker, subject, "max_send_sge", num_sge,
-			strict->cap.max_send_sge);
-	dca_check_limit(strict->checker, subject, "max_inline_data", inline_bytes,
-			strict->cap.max_inline_data);
+	struct dca_checker *checker = strict->checker;
+	const struct ib_qp_cap *cap = &strict->cap;
+
+	return dca_check_limit(checker, subject, "max_send_sge", num_sge, cap->max_send_sge) ||
+	       dca_check_limit(checker, subject, "max_inline_data", inline_bytes,
+			       cap->max_inline_data);
 }
 
 /* Hardware frees a slot when its CQE, or a later one of the same SQ, is polled. */
@@ -46,7 +49,7 @@ static void reap(struct dca_strict_qp *strict)
 	list_for_each_entry_safe(request, next, &strict->unpolled, link) {
 		if (request->cqe > polled)
 			break;
-		strict->reaped = request->serial + 1;
+		strict->reaped = max(strict->reaped, request->serial + 1);
 		drop(strict, request);
 	}
 }
@@ -126,7 +129,7 @@ static void check_target(struct dca_strict_qp *strict, const struct dca_tracked 
 		if (read->serial < strict->fenced || request->serial - read->serial > LOOK_BACK)
 			return;
 		if (read->subject.operation == dca_opcode_name(IB_WR_RDMA_READ) &&
-		    read->target.lkey == target->lkey &&
+		    read->target.length && read->target.lkey == target->lkey &&
 		    read->target.addr < target->addr + target->length &&
 		    target->addr < read->target.addr + read->target.length)
 			return note_missing_fence(strict, request, read, "overwrites");
@@ -143,6 +146,7 @@ static void track(struct dca_strict_qp *strict, const struct dca_send_wqe *wqe,
 {
 	struct dca_qp *qp = strict->qp;
 	struct dca_tracked *request;
+	u32 i, left = wqe->length;
 
 	request = dca_tracked_create(strict->checker, subject, &wqe->sgl,
 				     is_sink(wqe) ? DCA_ROLE_SINK : DCA_ROLE_SOURCE);
@@ -153,6 +157,11 @@ static void track(struct dca_strict_qp *strict, const struct dca_send_wqe *wqe,
 	request->serial = strict->posted;
 	request->target.length = wqe->length;
 	dca_send_wqe_target(wqe, &request->target.addr, &request->target.lkey);
+	/* An atomic writes 8 bytes, however long its list is. */
+	for (i = 0; i < request->count; i++) {
+		request->spans[i].sge.length = min(request->spans[i].sge.length, left);
+		left -= request->spans[i].sge.length;
+	}
 	dca_tracked_watch(strict->checker, request);
 
 	if (is_sink(wqe)) {

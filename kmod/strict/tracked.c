@@ -5,10 +5,10 @@
 
 #include "strict/tracked.h"
 
-/* Of one process on one device: about 200,000 requests. */
+/* Of one process on one device: about 150,000 requests. */
 #define MAX_TRACKED_BYTES SZ_64M
 
-/* Of a longer SGE, only this much at each end is summed or poisoned. */
+/* Only this much at each end of a request is summed or poisoned. Its SGEs share that. */
 #define EXAMINED_END SZ_512K
 
 /*
@@ -69,18 +69,22 @@ static u32 body_length(const struct dca_span *span)
 	return span->sge.length - (span->sge.length >= LONG_SGE ? TAIL : 0);
 }
 
-/* Sums the bytes from @at up to @length. */
-static u64 examine(const struct dca_mr_ref *ref, u32 at, u32 length, bool poison)
+/* Sums the bytes of @span's body, or of its tail. */
+static u64 examine(const struct dca_span *span, const struct dca_mr_ref *ref, bool tail,
+		   bool poison)
 {
+	const u32 length = tail ? span->sge.length : body_length(span);
+	const u32 end = EXAMINED_END / span->request->count;
+	u32 at = tail ? body_length(span) : 0;
 	u64 sum = 0;
 	u32 part;
 
 	for (; at < length; at += part) {
 		void *data;
 
-		if (at == EXAMINED_END)
-			at = max(at, length - EXAMINED_END);
-		part = (at < EXAMINED_END ? min_t(u32, length, EXAMINED_END) : length) - at;
+		if (at == end)
+			at = max(at, length - end);
+		part = (at < end ? min(length, end) : length) - at;
 		data = dca_mr_at(ref->mr, ref->start + at, &part);
 		if (poison)
 			memset(data, POISON, part);
@@ -116,7 +120,7 @@ struct dca_tracked *dca_tracked_create(struct dca_checker *checker,
 	u32 i;
 
 	if (atomic_long_add_return(size, &checker->bytes) <= MAX_TRACKED_BYTES)
-		request = kzalloc(size, GFP_ATOMIC | __GFP_NOWARN | __GFP_ACCOUNT);
+		request = kzalloc(size, GFP_NOWAIT | __GFP_NOWARN | __GFP_ACCOUNT);
 	if (!request) {
 		atomic_long_sub(size, &checker->bytes);
 		WRITE_ONCE(checker->pool->tally.lost_track, true);
@@ -171,8 +175,8 @@ static void watch_span(struct dca_checker *checker, struct dca_span *span,
 	list_add_tail(&span->link, &ref->mr->strict->spans);
 	spin_unlock(&checker->lock);
 
-	span->sum = examine(ref, 0, body_length(span), poison);
-	span->tail_sum = examine(ref, body_length(span), span->sge.length, poison);
+	span->sum = examine(span, ref, false, poison);
+	span->tail_sum = examine(span, ref, true, poison);
 }
 
 void dca_tracked_watch(struct dca_checker *checker, struct dca_tracked *request)
@@ -204,10 +208,8 @@ static bool is_programs_doing(struct dca_checker *checker, const struct dca_span
 
 static bool has_changed(const struct dca_span *span, const struct dca_mr_ref *ref, u64 used)
 {
-	const u32 body = body_length(span);
-
-	return examine(ref, 0, body, false) != span->sum ||
-	       (used > body && examine(ref, body, span->sge.length, false) != span->tail_sum);
+	return examine(span, ref, false, false) != span->sum ||
+	       (used > body_length(span) && examine(span, ref, true, false) != span->tail_sum);
 }
 
 /* The device is about to use the request's memory: at least the first @used bytes. */

@@ -136,13 +136,13 @@ static void umem_unpin(struct dca_pd *pd, struct ib_umem *umem)
 	ib_umem_release(umem);
 }
 
-static void mr_destroy(struct dca_mr *mr)
+static void mr_destroy(struct dca_mr *mr, bool asked)
 {
 	struct dca_pd *pd = mr->key.pd;
 
 	dca_mkey_remove(&mr->key);
 	if (mr->strict)
-		dca_strict_remove_mr(mr);
+		dca_strict_remove_mr(mr, asked);
 	if (mr->umem)
 		umem_unpin(pd, mr->umem);
 	dca_usage_sub(pd->pool->account, DCA_RES_PBLMEM, mr->max_pages * sizeof(void *));
@@ -184,7 +184,7 @@ static struct ib_mr *dca_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, 
 
 	err = dca_strict_add_mr(pool, mr);
 	if (err) {
-		mr_destroy(mr);
+		mr_destroy(mr, false);
 		return ERR_PTR(err);
 	}
 
@@ -270,7 +270,7 @@ static int dca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 		return -EBUSY;
 
 	dca_observe_destroy(udata, DCA_OBJECT_MR, mr->key.handle->num);
-	mr_destroy(mr);
+	mr_destroy(mr, udata && !dca_udata_is_cleanup(udata));
 	return 0;
 }
 

@@ -15,10 +15,13 @@ static struct attachment attachments[MAX_CONTEXTS];
 static atomic_uint ever_used;
 static pthread_mutex_t attach_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* A plug-in's libibverbs is not in the global scope. */
+/*
+ * Before glibc 2.36, RTLD_NEXT finds a symbol's oldest version, and libibverbs still has those
+ * of 1.0. A plug-in's libibverbs is not in the global scope.
+ */
 void *find_real(const char *name)
 {
-	void *real = dlsym(RTLD_NEXT, name);
+	void *real = dlvsym(RTLD_NEXT, name, "IBVERBS_1.1") ?: dlsym(RTLD_NEXT, name);
 
 	if (!real)
 		real = dlsym(dlopen("libibverbs.so.1", RTLD_LAZY), name);

@@ -18,6 +18,7 @@ static struct verbs_context provider;
 /* The module follows one verb at a time. One may call another. */
 static pthread_mutex_t verb_lock = PTHREAD_MUTEX_INITIALIZER;
 static THREAD_LOCAL bool in_verb;
+static THREAD_LOCAL int cancel_state;
 
 static void unlock_in_child(void)
 {
@@ -37,6 +38,7 @@ static struct attachment *begin(struct ibv_context *context, const struct ibv_co
 		return NULL;
 
 	in_verb = true;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	pthread_mutex_lock(&verb_lock);
 	tell(attachment, DCA_ABI_BEGIN,
 	     &(struct dca_abi_call){ .site = call_site(attachment),
@@ -51,6 +53,7 @@ static void end(struct attachment *attachment, const struct ibv_srq *new_srq)
 
 	tell(attachment, DCA_ABI_END, &(struct dca_abi_call){ .srq = (uintptr_t)new_srq });
 	pthread_mutex_unlock(&verb_lock);
+	pthread_setcancelstate(cancel_state, NULL);
 	in_verb = false;
 }
 

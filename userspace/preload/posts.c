@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Posting and polling, in strict mode. A queue's own mutex keeps what the module is told
- * in the order of what the provider posts.
+ * Posting and polling, in strict mode. A mutex keeps what the module is told in the order
+ * of what the provider posts: the QP's own for sends, and one of a set for receives.
  */
 #include <errno.h>
+#include <sys/param.h>
 
 #include "preload.h"
 
 /* A program that polls once, and takes the result for granted, must find nothing. */
 #define EMPTY_POLLS_BEFORE_A_LOOK 2
 
+#define RECEIVE_LOCKS 61
+
+static pthread_mutex_t receive_locks[RECEIVE_LOCKS];
 static struct ibv_context_ops provider;
 static struct ibv_qp_ex provider_qp;
 static struct ibv_cq_ex provider_cq;
@@ -20,6 +24,35 @@ static THREAD_LOCAL unsigned int empty_polls;
 /* CQEs between ibv_start_poll() and ibv_end_poll(), which a CQ's index does not show yet. */
 static atomic_uint in_open_polls;
 static THREAD_LOCAL unsigned int in_own_polls;
+
+/* The largest request since ibv_wr_start(). */
+static THREAD_LOCAL struct dca_abi_call built;
+
+static void reset_receive_locks(void)
+{
+	int i;
+
+	for (i = 0; i < RECEIVE_LOCKS; i++)
+		pthread_mutex_init(&receive_locks[i], NULL);
+}
+
+static void __attribute__((constructor)) prepare_receive_locks(void)
+{
+	reset_receive_locks();
+	pthread_atfork(NULL, NULL, reset_receive_locks);
+}
+
+/* A doorbell is a cancellation point, at which the provider holds no lock, and we do. */
+static void unlock_sends(void *qp)
+{
+	pthread_mutex_unlock(&((struct ibv_qp *)qp)->mutex);
+}
+
+#define THEN_UNLOCK(qp, statement) do {			\
+	pthread_cleanup_push(unlock_sends, qp);		\
+	statement;					\
+	pthread_cleanup_pop(true);			\
+} while (0)
 
 /* Has the module run some of what this thread has posted, or @all. */
 void look_for_results(bool all)
@@ -85,10 +118,9 @@ static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_
 
 	pthread_mutex_lock(&qp->mutex);
 	site = announce_send(qp);
-	err = provider.post_send(qp, wr, bad_wr);
+	THEN_UNLOCK(qp, err = provider.post_send(qp, wr, bad_wr));
 	if (err && wr && bad_wr && *bad_wr)
 		report_refusal(qp, *bad_wr, site, abs(err));
-	pthread_mutex_unlock(&qp->mutex);
 	return err;
 }
 
@@ -98,24 +130,50 @@ static int bind_mw(struct ibv_qp *qp, struct ibv_mw *mw, struct ibv_mw_bind *bin
 
 	pthread_mutex_lock(&qp->mutex);
 	announce_send(qp);
-	err = provider.bind_mw(qp, mw, bind);
-	pthread_mutex_unlock(&qp->mutex);
+	THEN_UNLOCK(qp, err = provider.bind_mw(qp, mw, bind));
 	return err;
 }
 
 static void wr_start(struct ibv_qp_ex *qp)
 {
 	pthread_mutex_lock(&qp->qp_base.mutex);
+	built = (struct dca_abi_call){ .qpn = qp->qp_base.qp_num, .opcode = UINT32_MAX };
 	provider_qp.wr_start(qp);
+}
+
+static void wr_set_sge_list(struct ibv_qp_ex *qp, size_t count, const struct ibv_sge *list)
+{
+	built.num_sge = MAX(built.num_sge, count);
+	provider_qp.wr_set_sge_list(qp, count, list);
+}
+
+static void wr_set_inline_data(struct ibv_qp_ex *qp, void *data, size_t length)
+{
+	built.value = MAX(built.value, length);
+	provider_qp.wr_set_inline_data(qp, data, length);
+}
+
+static void wr_set_inline_data_list(struct ibv_qp_ex *qp, size_t count,
+				    const struct ibv_data_buf *list)
+{
+	size_t i, length = 0;
+
+	for (i = 0; i < count; i++)
+		length += list[i].length;
+	built.value = MAX(built.value, length);
+	provider_qp.wr_set_inline_data_list(qp, count, list);
 }
 
 static int wr_complete(struct ibv_qp_ex *qp)
 {
+	const struct attachment *attachment = attachment_of(qp->qp_base.context);
 	int err;
 
-	announce_send(&qp->qp_base);
-	err = provider_qp.wr_complete(qp);
-	pthread_mutex_unlock(&qp->qp_base.mutex);
+	built.wr_id = qp->wr_id;
+	built.site = announce_send(&qp->qp_base);
+	THEN_UNLOCK(&qp->qp_base, err = provider_qp.wr_complete(qp));
+	if (err == ENOSPC && !tell(attachment, DCA_ABI_SEND_REFUSED, &built))
+		tell(attachment, DCA_ABI_SQ_FULL, &built);
 	return err;
 }
 
@@ -130,7 +188,7 @@ static int post_receives(struct ibv_qp *qp, struct ibv_srq *srq, struct ibv_recv
 			 struct ibv_recv_wr **bad_wr)
 {
 	struct attachment *attachment = attachment_of(qp ? qp->context : srq->context);
-	pthread_mutex_t *mutex = qp ? &qp->mutex : &srq->mutex;
+	pthread_mutex_t *mutex = &receive_locks[(qp ? qp->handle : srq->handle) % RECEIVE_LOCKS];
 	struct dca_abi_call call = {
 		.site = call_site(attachment),
 		.qpn = qp ? qp->qp_num : 0,
@@ -222,6 +280,9 @@ void wrap_post_ops(struct ibv_context *context)
 void wrap_extended_qp(struct ibv_qp_ex *qp)
 {
 	WRAP(provider_qp, qp, wr_start);
+	WRAP(provider_qp, qp, wr_set_sge_list);
+	WRAP(provider_qp, qp, wr_set_inline_data);
+	WRAP(provider_qp, qp, wr_set_inline_data_list);
 	WRAP(provider_qp, qp, wr_complete);
 	WRAP(provider_qp, qp, wr_abort);
 }

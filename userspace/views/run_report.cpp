@@ -101,8 +101,11 @@ std::string report_json(const RunReport &report)
             json.field("pid", process.pid);
             for (size_t i = 0; i < object_kinds.size(); i++)
                 json.escaped_key(object_kinds.at(i)).value(process.leaked.at(i));
-            write_remarks(json, "objects", report.leaks_of(process));
         });
+        std::vector<Remark> leaked;
+        for (const ProcessHistory &process : leaky)
+            std::ranges::move(report.leaks_of(process), std::back_inserter(leaked));
+        write_remarks(json, "leaked_objects", leaked);
         json.objects("qp_failures", report.failures, [&](const QpFailure &failure) {
             json.field("device", failure.device);
             json.field("pid", failure.pid);

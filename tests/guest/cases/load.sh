@@ -104,7 +104,7 @@ refusals() {
 	assert_fails 'several RDMA devices' rdma-dca-stat load
 	assert_fails 'no RDMA device is named nope' load nope
 	assert_fails 'bytes in a UD message' load dca0 --transport ud --size 64k
-	assert_fails 'requests in a queue' load dca0 --depth 2000000
+	assert_fails 'requests in a queue' rdma-dca-stat run --like irdma -- rdma-dca-stat load -d dca0 --depth 5000
 	assert_fails 'more memory than' load dca0 --size 64M
 	assert_status 2 load dca0 --op shout
 	assert_status 2 load dca0 --transport ud --op read

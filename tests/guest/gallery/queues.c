@@ -76,6 +76,8 @@ PROGRAM(many_receives, "over-limit")
 	int i, err = 0;
 
 	connect_ends((struct shape){ .recv_wr = buggy ? 8 : 9 });
+	/* At exit the kernel takes this away before the QP, which is no misuse. */
+	b.mr = register_memory(b.one);
 	for (i = 0; i < 9; i++)
 		/* named: many_receives */
 		err |= ibv_post_recv(b.qp, receive(b.one, SIZE), &bad_recv);
