@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Two ways to compile a target faster. Call either after everything else about the target.
 #
-# clang-tidy and editors can use neither a joined unit nor gcc's precompiled header. So
-# compile_commands.json lists a twin of the target instead, which compiles each file alone and is
+# clang-tidy and editors need a command for each file, and cannot use gcc's precompiled header.
+# So compile_commands.json lists a twin of the target instead, which compiles each file alone and is
 # built only when asked for, as TARGET-alone.
 
 function(add_plain_twin target)

@@ -212,7 +212,7 @@ class WhyCommand final : public Command {
 
         const size_t total = failures.size();
         keep_latest(failures);
-        std::ranges::stable_partition(failures, std::not_fn(&Diagnosis::harmless));
+        std::stable_partition(failures.begin(), failures.end(), std::not_fn(&Diagnosis::harmless));
         if (globals.json) {
             JsonWriter json;
             json.object([&] {

@@ -36,7 +36,7 @@ Caps read_caps(const std::string &like)
 std::string find_library()
 {
     const std::filesystem::path self = resolve_path("/proc/self/exe");
-    const std::string path = self.parent_path().parent_path() / "lib/librdma-dca-preload.so";
+    std::string path = self.parent_path().parent_path() / "lib/librdma-dca-preload.so";
     if (!path_exists(path))
         throw Error("there is no " + path, "Install or copy it together with rdma-dca-stat.");
     if (path.find_first_of(" :") != std::string::npos)

@@ -33,6 +33,7 @@ struct Event {
     ibv_event_type type{};
     int object = 0; ///< the number of the QP or CQ
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the generated "!= 0" for a pointer
     auto operator<=>(const Event &) const = default;
 };
 
