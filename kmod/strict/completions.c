@@ -15,7 +15,8 @@ void dca_check_cq_room(struct dca_cq *cq, const struct dca_subject *subject, u32
 	if (needed > depth)
 		dca_misuse(cq->pool->checker,
 			   &(struct dca_note){ "cq-overflow", "unpolled", *subject,
-					       { DCA_OBJECT_CQ, cq->num }, needed, depth });
+					       .other = { DCA_OBJECT_CQ, cq->num },
+					       .value = needed, .limit = depth });
 }
 
 /*

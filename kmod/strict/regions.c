@@ -96,12 +96,15 @@ void dca_region_check(const struct dca_subject *subject, const struct dca_mr_ref
 void dca_strict_remote_access(struct ib_qp *qp, const struct dca_mr_ref *ref, u32 length)
 {
 	const struct dca_strict_mr *region = ref->mr->strict;
+	struct dca_note note = { "stale-mr", "remote", .other = { DCA_OBJECT_QP, qp->qp_num } };
 
-	if (length && is_stale(ref, length))
-		dca_misuse(region->checker, &(struct dca_note){ "stale-mr", "remote",
-								region_subject(region),
-								{ DCA_OBJECT_QP, qp->qp_num },
-								dca_region_address(ref), length });
+	if (!length || !is_stale(ref, length))
+		return;
+
+	note.subject = region_subject(region);
+	note.value = dca_region_address(ref);
+	note.limit = length;
+	dca_misuse(region->checker, &note);
 }
 
 /* A QP in ERR only flushes, and an SRQ with no QP takes no message. */

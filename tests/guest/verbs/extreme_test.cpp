@@ -99,8 +99,9 @@ TEST_F(LongestMessage, CanBeRead)
                        MAP_SHARED | MAP_FIXED, file.get(), 0),
                   MAP_FAILED);
     }
-    const verbs::Mr mr(verbs::checked(
-        ibv_reg_mr(responder.pd.get(), source.get(), kSize, IBV_ACCESS_REMOTE_READ), "no MR"));
+    const unsigned access = IBV_ACCESS_REMOTE_READ;
+    const verbs::Mr mr(
+        verbs::checked(ibv_reg_mr(responder.pd.get(), source.get(), kSize, access), "no MR"));
     a.target.address = reinterpret_cast<uintptr_t>(source.get());
     a.target.rkey = mr->rkey;
     perform_between_others(IBV_WR_RDMA_READ);

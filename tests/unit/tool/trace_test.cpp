@@ -230,8 +230,8 @@ TEST_F(Trace, PerfettoDestroysNothing)
 TEST_F(Trace, ANulCostsOnlyItsOwnLine)
 {
     const std::string damaged = replaced(post(1, 2, true), "opcode", {"op\0ode", 6});
-    for (const std::string &text :
-         {damaged + post(0, 1, true), post(0, 1, true) + damaged + damaged}) {
+    const std::string twice = damaged + damaged;
+    for (const std::string &text : {damaged + post(0, 1, true), post(0, 1, true) + twice}) {
         const Result result = trace_of(text + completion(2, 1), {"-j", "-s"});
         EXPECT_TRUE(fails(result, 1, "has a NUL byte"));
         EXPECT_EQ(result.json().at("events"), 2);
