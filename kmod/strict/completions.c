@@ -5,6 +5,7 @@
 /* @coming CQEs, the last of them @subject's, may arrive before the program polls again. */
 void dca_check_cq_room(struct dca_cq *cq, const struct dca_subject *subject, u32 coming)
 {
+	struct dca_note note = { "cq-overflow", "unpolled", .other = { DCA_OBJECT_CQ, cq->num } };
 	const u32 depth = READ_ONCE(cq->strict->depth);
 	u32 needed = dca_cq_pending(cq);
 
@@ -12,11 +13,13 @@ void dca_check_cq_room(struct dca_cq *cq, const struct dca_subject *subject, u32
 	if (coming > 1)
 		coming = clamp_t(u32, atomic_read(&cq->strict->promised), 1, coming);
 	needed += coming;
-	if (needed > depth)
-		dca_misuse(cq->pool->checker,
-			   &(struct dca_note){ "cq-overflow", "unpolled", *subject,
-					       .other = { DCA_OBJECT_CQ, cq->num },
-					       .value = needed, .limit = depth });
+	if (needed <= depth)
+		return;
+
+	note.subject = *subject;
+	note.value = needed;
+	note.limit = depth;
+	dca_misuse(cq->pool->checker, &note);
 }
 
 /*
