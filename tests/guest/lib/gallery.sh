@@ -7,7 +7,11 @@
 
 # expected_findings: "PROGRAM KIND FILE LINE" for each program that has a kind.
 expected_findings() {
-	gallery-O0 | awk '$2 != "none"' | sort | join - <(
+	local unseen=''
+
+	# Without MMU notifiers, as on the checking kernel, a peer's use of a stale MR cannot be seen.
+	grep -qw mmu_interval_notifier_insert /proc/kallsyms || unseen=cached_rkey
+	gallery-O0 | awk -v unseen="$unseen" '$2 != "none" && $1 != unseen' | sort | join - <(
 		cd "$TOP/tests/guest/gallery"
 		awk '$2 == "named:" { for (i = 3; i < NF; i++) print $i, FILENAME, FNR + 1 }' ./*.c | sed 's| \./| |' | sort
 	)
