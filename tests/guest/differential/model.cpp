@@ -252,6 +252,7 @@ bool Model::post(int qp, const Receive &receive)
 void Model::take_receive(int qp)
 {
     queue(qp).waiting.pop_front();
+    queue(qp).fetched = false;
     if (shared.waiting.size() < srq_limit)
         srq_limit = 0;
 }
@@ -283,8 +284,10 @@ void Model::post(int qp, const Request &request, Flaw flaw)
         break;
     case Flaw::kShortReceive:
     case Flaw::kReceiveKey:
-        if (flaw == Flaw::kShortReceive && setup.type == IBV_QPT_UD)
+        if (flaw == Flaw::kShortReceive && setup.type == IBV_QPT_UD) {
+            queue(peer).fetched = true;
             break;
+        }
         take_receive(peer);
         fail(peer);
         if (reliable)

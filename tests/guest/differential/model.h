@@ -25,6 +25,7 @@ struct Grant {
 struct ReceiveQueue {
     std::deque<Receive> waiting;
     uint32_t depth = 0;
+    bool fetched = false; ///< the oldest was too short for a datagram, and has left our ring
 };
 
 struct QpModel {

@@ -215,7 +215,8 @@ Post Traffic::receives(int qp)
     oddity_ = 5;
     for (uint32_t left = random_.pick({1, 2, 4, 8}); left > 0; --left) {
         const Receive receive = make_receive(message_length(qp, IBV_WR_SEND));
-        if (receive.id == 0)
+        const ReceiveQueue &queue = model_.queue(1 - qp);
+        if (receive.id == 0 || (queue.fetched && queue.waiting.size() == queue.depth))
             break;
         post.receives.push_back(receive);
         if (!model_.post(1 - qp, receive))
