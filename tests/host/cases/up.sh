@@ -3,10 +3,11 @@
 # "make up", "make down" and the CI step, on a guest that stands for a test VM or a runner.
 # timeout: 1200
 # tags: heavy
+# shellcheck disable=SC2016
 
 . "$(dirname "$0")/../lib.sh"
 
-# Compiling under emulation would take many minutes, so the guest finds the module built.
+# Even an idle Kbuild takes minutes under emulation, so the guest gets the module by a copy.
 native() {
 	local kernel
 
@@ -16,7 +17,9 @@ native() {
 	cp -a "$VM" checkout/tests
 	ln -s "$TOP/userspace" checkout
 	cp "$BIN/rdma-dca-stat" checkout/build/bin
-	KDIR=$kernel/build checkout/tests/vm/build-module host -s -j "$(nproc)"
+	"$VM/build-module" 6.12 -s -j "$(nproc)"
+	printf '#!/bin/sh\n[ "$1" = host ] && install -Dt %q %q\n' "$PWD/checkout/build/kmod/host" \
+		"$BUILD/kmod/6.12/rdma_dca.ko" >checkout/tests/vm/build-module
 	chmod -R a+rX "$WORK"
 	"$VM/guest" --timeout 900 --out guest --env "CASE_RESULTS=/run/out/results" -- \
 		bash "$TOP/tests/host/in-guest/up.sh" "$(realpath "$kernel/build")" || status=$?
@@ -28,7 +31,6 @@ in_a_guest() {
 	local step=("$VM/ci-step" --kernel 6.12 --fail-on leak --out evidence --)
 
 	export GITHUB_STEP_SUMMARY=$WORK/summary GREETING=$'two\nlines'
-	# shellcheck disable=SC2016
 	assert_status 3 "${step[@]}" sh -c 'printf %s "$DCA_DEVICE $GREETING" >seen; leaker exit'
 	assert_eq "$(<seen)" "dca0 $GREETING"
 	assert_match "$(<summary)" '^    FAIL leak: leaker'

@@ -90,6 +90,17 @@ down_takes_only_its_own() {
 	make -C "$CHECKOUT" down
 }
 
+# A guest inside this one would be too slow, so this stops where it would boot.
+its_kernel_can_serve_guests() {
+	local kernel
+
+	ln -s "${HEADERS%/*}/vmlinuz" "/boot/vmlinuz-$release"
+	kernel=$(RDMA_DCA_CACHE=$WORK/cache "$CHECKOUT/tests/vm/kernel" host)
+	assert_eq "$(<"$kernel/release")" "$release"
+	[[ -s $kernel/vmlinuz && -s $kernel/build/Module.symvers ]] || fail "$(ls -l "$kernel")"
+	assert_match "$(modprobe -d "$kernel" --show-depends 9p)" "^insmod $kernel/"
+}
+
 # This cannot be undone, so it comes last. A guest inside this one would be too slow.
 under_secure_boot() {
 	echo 1 >/sys/module/module/parameters/sig_enforce
@@ -115,4 +126,5 @@ check 'a container without privileges gets one sentence' in_a_container
 check 'make up gives a working device, and again changes nothing' gives_a_device_twice
 check 'the CI step runs its command on the machine' the_ci_step_runs_natively
 check 'make down takes away only what make up added' down_takes_only_its_own
+check 'KERNEL=host finds the running kernel' its_kernel_can_serve_guests
 check 'Secure Boot gets one sentence, and the CI step turns to a guest' under_secure_boot
