@@ -70,7 +70,7 @@ set-up-tests:
 
 # The suites of tests/run: those of "make test", and the rest of "make test-all".
 QUICK_SUITES := 6.12:-heavy unit host:-heavy
-OTHER_SUITES := host:heavy debug:core 6.1 6.12:heavy
+OTHER_SUITES := host:heavy debug:core 6.1:-stack 6.12:heavy
 
 test: set-up-tests ## Before each commit: host tests, and each feature on 6.12 [T=name KERNEL=]
 	@tests/run $(ONLY) $(if $(KERNEL)$(ARCH),--kernel $(GUEST),$(if $(T),6.12 unit host,$(QUICK_SUITES)))

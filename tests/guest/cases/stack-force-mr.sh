@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # An NVMe target under ib_core.force_mr=1, which registers memory for each READ and WRITE.
-# tags: heavy
+# tags: heavy stack
 # kernels: 6.1 6.12 newest
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"

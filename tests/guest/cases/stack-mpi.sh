@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Open MPI's collectives over UCX, which is given no transport between ranks but dca0.
-# tags: heavy
+# tags: heavy stack
 # kernels: 6.12 debug
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # NFS 4.1 over RDMA carries verified I/O, direct and cached, through a failed QP at each end.
-# tags: heavy
+# tags: heavy stack
 # kernels: 6.1 6.12 debug
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"

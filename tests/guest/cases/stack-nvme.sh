@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # NVMe over RDMA carries fio's verified I/O through a reset, and a failed QP at each end.
-# tags: heavy
+# tags: heavy stack
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/guest/lib/stacks.sh

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # RDS on its IB transport: datagrams through a failed QP at each end, then its READ and WRITE.
-# tags: heavy
+# tags: heavy stack
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/guest/lib/stacks.sh

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # SMC-R version 2 across a veth, with no fallback on TCP, before and after the link has been down.
-# tags: heavy
+# tags: heavy stack
 # kernels: 6.1 6.12 debug newest
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # tgtd, a server on libibverbs and librdmacm, carries fio's verified I/O over iSER through a failed QP.
-# tags: heavy
+# tags: heavy stack
 # kernels: 6.1 6.12 debug
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"

@@ -49,9 +49,9 @@ in_a_container() {
 gives_a_device_twice() {
 	local first
 
-	first=$(make -C "$CHECKOUT" up)
+	first=$(make -sC "$CHECKOUT" up)
 	assert_eq "$(cut -d = -f 1 <<<"$first" | xargs)" 'DCA_DEVICE DCA_ADDRESS DCA_GID_INDEX'
-	assert_eq "$(make -C "$CHECKOUT" up 2>&1)" "$first"
+	assert_eq "$(make -sC "$CHECKOUT" up 2>&1)" "$first"
 	eval "$first"
 	assert_eq "$DCA_GID_INDEX $DCA_ADDRESS" "$(gid_index "$DCA_DEVICE") $(address_of "$DCA_DEVICE")"
 	assert_status 1 is_loaded rdma_rxe
@@ -81,13 +81,13 @@ the_ci_step_runs_natively() {
 down_takes_only_its_own() {
 	ip link add mine type dummy
 	rdma link add dca1 type dca netdev mine
-	assert_status 0 make -C "$CHECKOUT" down
+	assert_status 0 make -sC "$CHECKOUT" down
 	assert_eq "$(ls /sys/class/infiniband)" dca1
 	rdma link del dca1
-	make -C "$CHECKOUT" down
+	make -sC "$CHECKOUT" down
 	assert_status 1 is_loaded rdma_dca
 	assert_eq "$(ls /sys/class/net)" $'lo\nmine'
-	make -C "$CHECKOUT" down
+	make -sC "$CHECKOUT" down
 }
 
 # A guest inside this one would be too slow, so this stops where it would boot.
