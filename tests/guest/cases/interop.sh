@@ -10,6 +10,8 @@
 suites=$INTEROP_SUITES
 # rxe has atomic write from Linux 6.2.
 [[ $GUEST_KERNEL == 6.1 ]] || suites+=':AtomicWrite.Stores*'
+# Lenience is what 6.12's rxe accepts. 6.1's does not.
+[[ $GUEST_KERNEL != 6.1 ]] || suites=${suites/':Lenience.*'/}
 
 topology_veth
 keep_order
