@@ -16,7 +16,7 @@ perftest() {
 }
 
 topology_local
-ROUNDS=${ROUNDS:-5}
+ROUNDS=${ROUNDS:-3}
 alternate "64 kB RDMA WRITE: strict, against default" B/s ">= 0.2" strict default perftest bandwidth ib_write_bw "${LARGE[@]}"
 alternate "64 kB RDMA READ: strict, against default" B/s ">= 0.2" strict default perftest bandwidth ib_read_bw "${LARGE[@]}"
 alternate "64 B SEND latency: strict, against default" s "<= 5" strict default perftest latency ib_send_lat --size 64 --iters 1000

@@ -33,7 +33,8 @@ survives_without_memory() {
 
 topology_local dca0 rxe0
 for test in bad_wr bad_opcode rdma_ctxs long_mr whole_chains storage_request; do
-	check "$test, on rxe" passes rxe0 "$test"
+	# Older kernels' rxe locks its queue for one request at a time.
+	[[ $test/$GUEST_KERNEL == whole_chains/@(5.10|6.1) ]] || check "$test, on rxe" passes rxe0 "$test"
 	check "$test" passes dca0 "$test"
 done
 for test in handlers_outside_verbs one_handler_at_a_time local_invalidate send_with_invalidate; do
