@@ -66,7 +66,7 @@ cached() {
 		mkdir "$dir"
 		cd "$dir"
 		"$@" >&2 9>&-
-		echo "$recipe" >.complete
+		echo "$recipe" >"$dir/.complete"
 	) 9>"$dir.lock"
 }
 

@@ -101,6 +101,13 @@ the_parameter_makes_everybody_strict() {
 	assert_status 0 "${BUG[@]}" forwarded_read
 }
 
+a_kernel_user_works() {
+	set_param strict 1
+	assert_status 0 load_test_module kernel_user device=dca0 gid_index="$(gid_index dca0)" test=storage_request
+	rmmod kernel_user
+	set_param strict 0
+}
+
 check 'findings reach JUnit, why and bundles' findings_reach_junit_why_and_bundles
 check 'leaks and failed requests have their lines' leaks_and_failed_requests_have_their_lines
 check 'a stripped program gets its finding' a_stripped_program_gets_its_finding
@@ -110,3 +117,4 @@ check 'only the command is strict' only_the_command_is_strict
 check 'a seed fixes the order of completions' a_seed_fixes_the_order_of_completions
 check '--like applies the limits of a NIC, or of a file' like_a_nic
 check 'the parameter makes everybody strict' the_parameter_makes_everybody_strict
+check 'a kernel user works in strict mode' a_kernel_user_works
