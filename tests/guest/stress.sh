@@ -19,7 +19,8 @@ readonly ACTORS=(traffic traffic victim meddler wire reader tuner squeezer)
 readonly DISASTERS=(remove_links unload_rxe unload_dca remove_netdev take_netdev_down)
 readonly ALL_OPS=send,write,read,fetch-add,compare-swap
 # The checking kernel is so much slower that actors at the usual pace would starve the traffic.
-[[ $GUEST_KERNEL == debug ]] && readonly SLOWNESS=10 || readonly SLOWNESS=1
+SLOWNESS=1
+[[ $GUEST_KERNEL != debug ]] || SLOWNESS=10
 # The messages that complete runs must verify in each round, before its disaster.
 declare -rA FLOORS=([traffic]=$((5000 / SLOWNESS)) [wire]=$((500 / SLOWNESS)))
 

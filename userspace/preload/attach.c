@@ -73,7 +73,7 @@ static bool attach(struct attachment *attachment, struct ibv_context *context)
 	if (attachment->fd < 0)
 		return false;
 
-	attachment->sites = (_Atomic uint64_t *)create_site_table();
+	attachment->sites = create_site_table();
 	if (!attachment->sites || tell(attachment, DCA_ABI_ATTACH, &args)) {
 		free(attachment->sites);
 		close(attachment->fd);

@@ -28,10 +28,11 @@
 /* A context of a dca device. @sites maps hashes of stacks to the module's numbers. */
 struct attachment {
 	_Atomic(struct ibv_context *) context;
+	atomic_uint_least64_t *sites;
+
 	int fd;
 	bool strict;
 	struct dca_caps caps;
-	_Atomic uint64_t *sites;
 };
 
 /* attach.c */
@@ -42,7 +43,7 @@ int tell(const struct attachment *to, unsigned long command, const void *args);
 
 /* sites.c */
 uint32_t call_site(struct attachment *attachment);
-uint64_t *create_site_table(void);
+atomic_uint_least64_t *create_site_table(void);
 
 /* objects.c */
 void wrap_object_ops(struct ibv_context *context);

@@ -34,7 +34,7 @@ struct stack {
 static THREAD_LOCAL struct stack recent[RECENT_STACKS];
 static THREAD_LOCAL unsigned int next_recent;
 
-uint64_t *create_site_table(void)
+atomic_uint_least64_t *create_site_table(void)
 {
 	return calloc(TABLE_SIZE, sizeof(uint64_t));
 }
@@ -133,7 +133,7 @@ uint32_t call_site(struct attachment *attachment)
 	const int saved = errno;
 	const struct stack *stack = find_stack(__builtin_frame_address(0));
 	const uint64_t hash = stack->hash & ~(uint64_t)NUMBER_MASK;
-	_Atomic uint64_t *entry;
+	atomic_uint_least64_t *entry;
 	int i;
 
 	for (i = 0; i < MAX_PROBES; i++) {

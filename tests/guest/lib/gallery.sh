@@ -12,7 +12,7 @@ expected_findings() {
 	# Without MMU notifiers, as on the checking kernel, a peer's use of a stale MR cannot be seen.
 	grep -qw mmu_interval_notifier_insert /proc/kallsyms || unseen=cached_rkey
 	gallery-O0 | awk -v unseen="$unseen" '$2 != "none" && $1 != unseen' | sort | join - <(
-		cd "$TOP/tests/guest/gallery"
+		cd "$TOP/tests/guest/gallery" || exit
 		awk '$2 == "named:" { for (i = 3; i < NF; i++) print $i, FILENAME, FNR + 1 }' ./*.c | sed 's| \./| |' | sort
 	)
 }

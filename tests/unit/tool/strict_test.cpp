@@ -34,8 +34,8 @@ TEST(StrictFiles, EveryKnownNicParses)
 
 TEST(StrictFiles, ABadLimitIsNamedWithItsLine)
 {
-    for (const char *bad : {"max_sge = 4", "max_cqe = -1", "max_cqe = 4k", "srq = 2", "max_cqe",
-                            "uc = no"}) {
+    for (const char *bad :
+         {"max_sge = 4", "max_cqe = -1", "max_cqe = 4k", "srq = 2", "max_cqe", "uc = no"}) {
         EXPECT_THAT([&] { parse_saved(parse_caps, std::string("UC: No\r\n") + bad); },
                     ThrowsMessage<ParseError>(HasSubstr("file:2:")))
             << bad;
@@ -78,8 +78,12 @@ TEST(Notes, AFindingThatLeftTheLogStillFailsTheGate)
 
 TEST(Connections, ARequestTimesOutWithItsLastTry)
 {
-    Connection end{.local = "10.0.0.1:5", .remote = "10.0.0.2:7", .client = true,
-                   .state = "requested", .tries = 15, .max_tries = 16};
+    Connection end{.local = "10.0.0.1:5",
+                   .remote = "10.0.0.2:7",
+                   .client = true,
+                   .state = "requested",
+                   .tries = 15,
+                   .max_tries = 16};
     EXPECT_FALSE(end.ending());
     end.tries++;
     EXPECT_EQ(end.ending().value_or(Remark()).summary,
