@@ -17,7 +17,7 @@ new_host() {
 }
 
 on_host() {
-	"$VM/in-root" "$WORK/host" env -u RDMA_DCA_CACHE -u XDG_CACHE_HOME HOME=/root "$@"
+	"$VM/in-root" "$WORK/host" env -u RDMA_DCA_CACHE -u XDG_CACHE_HOME HOME=/root PWD=/root "$@"
 }
 
 # builds_with COMPILER
