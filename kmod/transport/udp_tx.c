@@ -95,42 +95,53 @@ struct dst_entry *dca_route(struct net *net, int oif, const struct dca_av *av, u
 	return is_ipv4(av) ? route_ipv4(net, oif, av, sport) : route_ipv6(net, oif, av, sport);
 }
 
-static void fill(struct sk_buff *skb, const struct dca_av *av, u16 sport,
-		 const struct dca_packet *pkt)
+/* What dca_datagram_write() writes. */
+size_t dca_datagram_len(const struct dca_av *av, const struct dca_header *hdr)
+{
+	return ip_header_len(av) + sizeof(struct udphdr) + dca_wire_len(hdr);
+}
+
+/* Encodes one packet, from its IP header to its ICRC. Returns its UDP header, with no checksum. */
+struct udphdr *dca_datagram_write(void *buf, const struct dca_av *av, u16 sport,
+				  const struct dca_packet *pkt)
 {
 	const struct dca_header *hdr = &pkt->hdr;
 	const size_t len = dca_wire_len(hdr);
-	struct dca_buffer payload;
-	struct udphdr *udp;
-	u32 icrc;
+	const size_t ip_len = dca_ip_header_write(buf, av, len);
+	struct udphdr *udp = buf + ip_len;
+	void *bth = udp + 1, *icrc = bth + len - DCA_ICRC_LEN;
+	const struct dca_buffer payload = dca_buffer_flat(bth + dca_header_len(hdr));
 
-	skb_reset_network_header(skb);
-	skb_put(skb, dca_ip_header_write(skb->data, av, len));
-
-	skb_set_transport_header(skb, skb->len);
-	udp = skb_put(skb, sizeof(*udp));
 	udp->source = htons(sport);
 	udp->dest = htons(ROCE_V2_UDP_DPORT);
 	udp->len = htons(sizeof(*udp) + len);
 	udp->check = 0;
 
-	dca_header_write(hdr, skb_put(skb, dca_header_len(hdr)));
-	payload = dca_buffer_flat(skb_put(skb, hdr->length));
+	dca_header_write(hdr, bth);
 	dca_buffer_copy(&payload, &pkt->payload, hdr->length);
-	skb_put_zero(skb, dca_header_pad(hdr));
+	memset(payload.flat + hdr->length, 0, dca_header_pad(hdr));
+	put_unaligned_le32(dca_icrc(buf, ip_len, icrc - buf), icrc);
+	return udp;
+}
 
-	icrc = dca_icrc(skb->data, ip_header_len(av), skb->len);
-	put_unaligned_le32(icrc, skb_put(skb, DCA_ICRC_LEN));
+static void fill(struct sk_buff *skb, const struct dca_av *av, u16 sport,
+		 const struct dca_packet *pkt)
+{
+	const struct udphdr *udp;
+
+	udp = dca_datagram_write(skb_put(skb, dca_datagram_len(av, &pkt->hdr)), av, sport, pkt);
+	skb_reset_network_header(skb);
+	skb_set_transport_header(skb, ip_header_len(av));
 
 	/* RoCEv2 could do without, but IPv6 itself calls a zero checksum illegal. */
 	if (!is_ipv4(av))
-		udp6_set_csum(false, skb, &av->sgid, &av->dgid, sizeof(*udp) + len);
+		udp6_set_csum(false, skb, &av->sgid, &av->dgid, ntohs(udp->len));
 }
 
 enum dca_drop dca_udp_send(struct net *net, struct dst_entry *dst, const struct dca_av *av,
 			   u16 sport, const struct dca_packet *pkt)
 {
-	const size_t len = ip_header_len(av) + sizeof(struct udphdr) + dca_wire_len(&pkt->hdr);
+	const size_t len = dca_datagram_len(av, &pkt->hdr);
 	const size_t headroom = LL_RESERVED_SPACE(dst->dev) + dst->header_len;
 	struct sk_buff *skb;
 	int err;

@@ -7,8 +7,12 @@
 #include "verbs/ah.h"
 
 struct dst_entry;
+struct udphdr;
 
 size_t dca_ip_header_write(void *buf, const struct dca_av *av, size_t udp_payload);
+size_t dca_datagram_len(const struct dca_av *av, const struct dca_header *hdr);
+struct udphdr *dca_datagram_write(void *buf, const struct dca_av *av, u16 sport,
+				  const struct dca_packet *pkt);
 struct dst_entry *dca_route(struct net *net, int oif, const struct dca_av *av, u16 sport);
 enum dca_drop dca_udp_send(struct net *net, struct dst_entry *dst, const struct dca_av *av,
 			   u16 sport, const struct dca_packet *pkt);
