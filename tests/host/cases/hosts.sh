@@ -30,7 +30,7 @@ debian_13() {
 	trap 'rm -rf host' EXIT
 	new_host trixie build guest debian examples clang
 	assert_status 0 on_host make -sC /clone run CMD="$JOB"
-	assert_match "$OUTPUT" verified
+	assert_match "$OUTPUT" ^Verified
 	builds_with clang++
 }
 
@@ -45,7 +45,7 @@ no_apt() {
 	assert_fails '^packages: please install ninja-build \(for ninja\)$' on_host make -sC /clone run CMD=true
 	mv ninja host/usr/bin
 	assert_status 0 on_host make -sC /clone run CMD="$JOB"
-	assert_match "$OUTPUT" verified
+	assert_match "$OUTPUT" ^Verified
 	builds_with g++
 	builds_with clang++
 }

@@ -20,7 +20,7 @@ runs_a_guest() (
 	command=$(realpath -s "$1")
 	cd "$(mktemp -dp .)"
 	assert_status 7 "$command" --kernel 6.1 -- sh -c 'rdma-dca-stat load --no-memory --qps 2 --messages 10 >report && exit 7'
-	assert_match "$(<report)" verified
+	assert_match "$(<report)" ^Verified
 )
 
 staged_install_honours_prefix() {
