@@ -47,7 +47,7 @@ static u32 unpolled_ms(const struct dca_cq *cq, struct dca_ring_view view)
 #define CQC_FIELDS(N, B)                                      \
 	N(cqn, 4, DEC, cq->num)                               \
 	DCA_OWNER_FIELDS(N, B)                                \
-	DCA_CAPTURE_FIELDS(N, B)                              \
+	DCA_OCCASION_FIELDS(N, B)                             \
 	N(depth, 4, DEC, view.slots - 1)                      \
 	N(producer, 4, DEC, cq->producer)                     \
 	N(consumer, 4, DEC, view.consumer)                    \
@@ -65,7 +65,7 @@ static u32 unpolled_ms(const struct dca_cq *cq, struct dca_ring_view view)
 
 DCA_DEFINE_LAYOUT(cqc, CQC_FIELDS, NULL);
 
-void dca_cqc_fill(void *buf, struct dca_cq *cq, struct dca_capture capture)
+void dca_cqc_fill(void *buf, struct dca_cq *cq, struct dca_occasion occasion)
 {
 	const struct dca_pool *pool = cq->pool;
 	struct dca_ring_view view;
@@ -80,7 +80,7 @@ void dca_cqc_fill(void *buf, struct dca_cq *cq, struct dca_capture capture)
 #define SRQC_FIELDS(N, B)                                  \
 	N(srqn, 4, DEC, srq->handle->num)                  \
 	DCA_OWNER_FIELDS(N, B)                             \
-	DCA_CAPTURE_FIELDS(N, B)                           \
+	DCA_OCCASION_FIELDS(N, B)                          \
 	N(pdn, 4, DEC, pd->handle->num)                    \
 	N(depth, 4, DEC, dca_ring_depth(srq->ring))        \
 	N(max_sge, 1, DEC, srq->max_sge)                   \
@@ -94,7 +94,7 @@ void dca_cqc_fill(void *buf, struct dca_cq *cq, struct dca_capture capture)
 
 DCA_DEFINE_LAYOUT(srqc, SRQC_FIELDS, NULL);
 
-void dca_srqc_fill(void *buf, struct dca_srq *srq, struct dca_capture capture)
+void dca_srqc_fill(void *buf, struct dca_srq *srq, struct dca_occasion occasion)
 {
 	const struct dca_pd *pd = to_dca_pd(srq->ibsrq.pd);
 	const struct dca_pool *pool = pd->pool;
@@ -110,7 +110,7 @@ void dca_srqc_fill(void *buf, struct dca_srq *srq, struct dca_capture capture)
 #define MKEY_FIELDS(N, B)                                     \
 	N(key, 4, HEX, grant.value)                           \
 	DCA_OWNER_FIELDS(N, B)                                \
-	DCA_CAPTURE_FIELDS(N, B)                              \
+	DCA_OCCASION_FIELDS(N, B)                             \
 	N(kind, 1, KEY_KIND, key->kind)                       \
 	N(pdn, 4, DEC, key->pd->handle->num)                  \
 	N(valid, 1, BOOL, !!grant.mr)                         \
@@ -124,7 +124,7 @@ void dca_srqc_fill(void *buf, struct dca_srq *srq, struct dca_capture capture)
 DCA_DEFINE_LAYOUT(mkey, MKEY_FIELDS, NULL);
 
 /* Interrupts must be on. */
-void dca_mkey_fill(void *buf, struct dca_mkey *key, struct dca_capture capture)
+void dca_mkey_fill(void *buf, struct dca_mkey *key, struct dca_occasion occasion)
 {
 	const struct dca_grant grant = dca_mkey_grant(key);
 	const struct dca_pool *pool = key->pd->pool;

@@ -15,7 +15,7 @@
 enum dca_reason { DCA_REASON_LIVE, DCA_REASON_ERROR, DCA_REASON_RELATED, DCA_REASON_DESTROY };
 
 /* @serial counts a device's snapshots. It is 0 in a dump, so all zeros stand for one. */
-struct dca_capture {
+struct dca_occasion {
 	u64 serial;
 	enum dca_reason reason;
 };
@@ -24,26 +24,26 @@ struct dca_capture {
 	N(pid, 4, DEC, pool->pid)              \
 	B(comm, TASK_COMM_LEN, TEXT, pool->comm)
 
-#define DCA_CAPTURE_FIELDS(N, B)               \
+#define DCA_OCCASION_FIELDS(N, B)              \
 	N(time, 8, TIME, ktime_get_real_ns())  \
-	N(serial, 8, DEC, capture.serial)      \
-	N(reason, 1, REASON, capture.reason)
+	N(serial, 8, DEC, occasion.serial)     \
+	N(reason, 1, REASON, occasion.reason)
 
 extern const struct dca_layout dca_qpc_layout, dca_sqpc_layout, dca_rqpc_layout;
 extern const struct dca_layout dca_cqc_layout, dca_srqc_layout, dca_mkey_layout;
 
 /* dump_qp.c */
 void dca_qpc_fill(void *buf, struct dca_qp *qp, const struct dca_failure *failure,
-		  struct dca_capture capture);
+		  struct dca_occasion occasion);
 void dca_qpc_fill_live(void *buf, struct dca_qp *qp);
 void dca_sqpc_fill(void *buf, struct dca_qp *qp);
 void dca_rqpc_fill(void *buf, struct dca_qp *qp);
 struct dca_qp *dca_qp_get_peer(struct dca_qp *qp, struct dca_device **where);
 
 /* dump_contexts.c */
-void dca_cqc_fill(void *buf, struct dca_cq *cq, struct dca_capture capture);
-void dca_srqc_fill(void *buf, struct dca_srq *srq, struct dca_capture capture);
-void dca_mkey_fill(void *buf, struct dca_mkey *key, struct dca_capture capture);
+void dca_cqc_fill(void *buf, struct dca_cq *cq, struct dca_occasion occasion);
+void dca_srqc_fill(void *buf, struct dca_srq *srq, struct dca_occasion occasion);
+void dca_mkey_fill(void *buf, struct dca_mkey *key, struct dca_occasion occasion);
 
 /* The indices of any kind of ring at one moment. */
 struct dca_ring_view {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diag/dump_menu.h"
 
-static const struct dca_capture live;
+static const struct dca_occasion live;
 
 static void *add_record(struct dca_stage *stage, enum dca_dump_resource resource)
 {

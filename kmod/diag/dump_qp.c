@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A QP's context. A failure is captured with only one half locked, and a peer
+ * A QP's context. A failure is recorded with only one half locked, and a peer
  * with neither. So nothing here follows a pointer that the engine changes: the
  * oldest request comes from the ring, and the other half's figures may be a
  * packet apart from one another.
@@ -89,7 +89,7 @@
 #define QPC_FIELDS(N, B)                                              \
 	QPN_FIELD(N)                                                  \
 	DCA_OWNER_FIELDS(N, B)                                        \
-	DCA_CAPTURE_FIELDS(N, B)                                      \
+	DCA_OCCASION_FIELDS(N, B)                                     \
 	N(type, 1, QP_TYPE, qp->ibqp.qp_type)                         \
 	N(state, 1, STATE, dca_qp_state(qp))                          \
 	N(pdn, 4, DEC, to_dca_pd(qp->ibqp.pd)->handle->num)           \
@@ -252,7 +252,7 @@ static struct oldest oldest_request(struct dca_qp *qp)
 
 /* @failure is NULL if there is none, or if the caller's locks do not let it be read. */
 void dca_qpc_fill(void *buf, struct dca_qp *qp, const struct dca_failure *failure,
-		  struct dca_capture capture)
+		  struct dca_occasion occasion)
 {
 	const struct dca_ring_view sq = dca_view_ring(qp->sq), rq = dca_view_ring(qp->rq);
 	const struct oldest oldest = oldest_request(qp);
@@ -272,7 +272,7 @@ void dca_qpc_fill(void *buf, struct dca_qp *qp, const struct dca_failure *failur
 void dca_qpc_fill_live(void *buf, struct dca_qp *qp)
 {
 	dca_qp_lock(qp);
-	dca_qpc_fill(buf, qp, qp->failure, (struct dca_capture){});
+	dca_qpc_fill(buf, qp, qp->failure, (struct dca_occasion){});
 	dca_qp_unlock(qp);
 }
 

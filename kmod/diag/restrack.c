@@ -147,7 +147,7 @@ static int dca_fill_res_cq_entry_raw(struct sk_buff *msg, struct ib_cq *ibcq)
 	if (!cq)
 		return -EAGAIN;
 
-	dca_cqc_fill(record, cq, (struct dca_capture){});
+	dca_cqc_fill(record, cq, (struct dca_occasion){});
 	dca_handle_put(cq->handle);
 	return nla_put(msg, RDMA_NLDEV_ATTR_RES_RAW, dca_cqc_layout.size, record);
 }
@@ -157,7 +157,7 @@ static int dca_fill_res_mr_entry_raw(struct sk_buff *msg, struct ib_mr *ibmr)
 	struct dca_mr *mr = container_of(ibmr, struct dca_mr, ibmr);
 	u8 record[DCA_RECORD_MAX];
 
-	dca_mkey_fill(record, &mr->key, (struct dca_capture){});
+	dca_mkey_fill(record, &mr->key, (struct dca_occasion){});
 	return nla_put(msg, RDMA_NLDEV_ATTR_RES_RAW, dca_mkey_layout.size, record);
 }
 

@@ -15,17 +15,20 @@ static noinline void keep(struct ib_device *ibdev, enum dca_log_id id, void *obj
 			  const struct dca_failure *failure, enum dca_reason reason)
 {
 	struct dca_device *dev = to_dca_dev(ibdev);
-	const struct dca_capture capture = { atomic64_inc_return(&dev->journal->serial), reason };
+	const struct dca_occasion occasion = {
+		.serial = atomic64_inc_return(&dev->journal->serial),
+		.reason = reason,
+	};
 	u8 record[DCA_RECORD_MAX];
 
 	if (id == DCA_LOG_QP || id == DCA_LOG_HEALTHY_QP)
-		dca_qpc_fill(record, object, failure, capture);
+		dca_qpc_fill(record, object, failure, occasion);
 	else if (id == DCA_LOG_CQ)
-		dca_cqc_fill(record, object, capture);
+		dca_cqc_fill(record, object, occasion);
 	else if (id == DCA_LOG_SRQ)
-		dca_srqc_fill(record, object, capture);
+		dca_srqc_fill(record, object, occasion);
 	else
-		dca_mkey_fill(record, object, capture);
+		dca_mkey_fill(record, object, occasion);
 	dca_log_append(dev, id, record);
 }
 

@@ -3,7 +3,7 @@
 #include "commands/commands.h"
 #include "doctor/checks.h"
 #include "sources/bundle.h"
-#include "sources/capture.h"
+#include "sources/collect.h"
 #include "sources/source.h"
 #include "util/output_file.h"
 #include "views/findings.h"
@@ -81,8 +81,8 @@ class BundleCommand final : public Command {
         std::vector<Gap> gaps;
         Files files;
         if (trace_time_)
-            files[bundle_paths::trace] = capture_trace(globals.device, *trace_time_);
-        capture(source, files, gaps);
+            files[bundle_paths::trace] = collect_trace(globals.device, *trace_time_);
+        collect(source, files, gaps);
         try {
             if (source.live())
                 files[bundle_paths::doctor] = save_findings(diagnose(gather_host(globals)));

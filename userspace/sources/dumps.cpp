@@ -214,7 +214,7 @@ Dumper read_snapshots(const Source &source, const Device &device)
     throw Error(fmt::format("there is no {}", source.debugfs().locate(path)));
 }
 
-std::string capture_dump(const Source &source, const Device &device)
+std::string collect_dump(const Source &source, const Device &device)
 {
     Dumper dumper(source, device);
     for (const char *type : {"MENU", "FULL_EQC", "EQ_BUFF", "DROP_BUFF"})

@@ -49,7 +49,7 @@ Dumper read_dump_file(const std::string &path);
 Dumper read_snapshots(const Source &source, const Device &device);
 
 /// What a bundle keeps as the `dump` of a running device.
-std::string capture_dump(const Source &source, const Device &device);
+std::string collect_dump(const Source &source, const Device &device);
 
 /// From those of `devices` that are ours: for explain_failures(), and for find_waits().
 Evidence read_past(const Source &source, const std::vector<Device> &devices);

@@ -149,7 +149,7 @@ Mstats parse_mstats(LineReader &lines)
                 continue;
             if (mstats.memory.*known.figure)
                 lines.fail(fmt::format("{} appears twice", known.label),
-                           "Keep one capture in each file.");
+                           "Keep one copy in each file.");
             mstats.memory.*known.figure = parse_measure(lines, known, line->text);
         }
     }
@@ -170,7 +170,7 @@ void parse_usage(LineReader &lines, Device &device)
 
     while (const std::optional<Labelled> line = next_labelled(lines)) {
         if (equal_ignoring_case(line->label, "Object"))
-            lines.fail("a second table starts here", "Keep one capture in each file.");
+            lines.fail("a second table starts here", "Keep one copy in each file.");
 
         const std::vector<std::string_view> words = words_of(line->text);
         const bool numeric = !words.empty() && to_number(words[0]);

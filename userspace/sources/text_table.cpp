@@ -136,7 +136,7 @@ bool TextTable::next_row()
             return true;
         }
         if (std::equal(words_.begin(), words_.end(), header_words_.begin(), header_words_.end()))
-            lines_.fail("a second table starts here", "Keep one capture in each file.");
+            lines_.fail("a second table starts here", "Keep one copy in each file.");
         if (std::count_if(words_.begin(), words_.end(), looks_numeric) > 1 &&
             gaps_.size() < max_gaps)
             gaps_.push_back({lines_.locate(

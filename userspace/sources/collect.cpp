@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "sources/capture.h"
+#include "sources/collect.h"
 
 #include "sources/bundle.h"
 #include "sources/dumps.h"
@@ -38,7 +38,7 @@ void copy_file(const Tree &debugfs, const std::string &path, Files &files, std::
     }
 }
 
-void capture_device(const Tree &debugfs, const Device &device, Files &files, std::vector<Gap> &gaps)
+void collect_device(const Tree &debugfs, const Device &device, Files &files, std::vector<Gap> &gaps)
 {
     for (const char *file : device_files)
         copy_file(debugfs, device.directory + '/' + file, files, gaps);
@@ -48,20 +48,20 @@ void capture_device(const Tree &debugfs, const Device &device, Files &files, std
     }
 }
 
-void capture_contexts(const Source &source, const Device &device, Files &files,
+void collect_contexts(const Source &source, const Device &device, Files &files,
                       std::vector<Gap> &gaps)
 {
     const std::string path = device.directory + "/dump";
     if (!source.live())
         return copy_file(source.debugfs(), path, files, gaps);
     try {
-        files[bundle_paths::debugfs + path] = capture_dump(source, device);
+        files[bundle_paths::debugfs + path] = collect_dump(source, device);
     } catch (const Error &error) {
         gaps.push_back({error.what()});
     }
 }
 
-void capture_netlink(Model &model)
+void collect_netlink(Model &model)
 {
     for (Device &device : model.devices) {
         if (!device.index)
@@ -74,14 +74,14 @@ void capture_netlink(Model &model)
 }
 
 /// The programs will not be there when the bundle is read.
-void capture_sites(const Source &source, Files &files)
+void collect_sites(const Source &source, Files &files)
 {
     const auto notes = files.find(std::string(bundle_paths::debugfs) + test_files::notes);
     if (notes != files.end())
         notes->second += format_frames(read_notes(source, [](const Note &) { return true; }));
 }
 
-void capture_parameters(Files &files)
+void collect_parameters(Files &files)
 {
     const std::string directory = "/sys/module/rdma_dca/parameters/";
     for (const std::string &name : DirectoryTree(directory).list("")) {
@@ -102,7 +102,7 @@ bool is_about_rdma(std::string_view line)
 }
 
 /// Only the lines about RDMA: the rest of the log is none of a bug report's business.
-void capture_kernel_log(Files &files, std::vector<Gap> &gaps)
+void collect_kernel_log(Files &files, std::vector<Gap> &gaps)
 {
     constexpr int read_all_action = 3;
     constexpr int buffer_size_action = 10;
@@ -123,15 +123,15 @@ void capture_kernel_log(Files &files, std::vector<Gap> &gaps)
 
 } // namespace
 
-void capture(const Source &source, Files &files, std::vector<Gap> &gaps)
+void collect(const Source &source, Files &files, std::vector<Gap> &gaps)
 {
     // A machine with no device is worth a report too.
     Model model = source.live() ? source.try_read({.port_counters = true}) : source.read({});
     for (const Device &device : model.devices) {
         if (!device.directory.empty())
-            capture_device(source.debugfs(), device, files, gaps);
+            collect_device(source.debugfs(), device, files, gaps);
         if (!device.directory.empty() && device.driver == drivers::dca)
-            capture_contexts(source, device, files, gaps);
+            collect_contexts(source, device, files, gaps);
     }
     if (!model.debugfs_gap || model.devices.empty()) {
         for (const char *file :
@@ -139,11 +139,11 @@ void capture(const Source &source, Files &files, std::vector<Gap> &gaps)
             copy_file(source.debugfs(), file, files, gaps);
     }
     if (source.live()) {
-        capture_netlink(model);
-        capture_sites(source, files);
+        collect_netlink(model);
+        collect_sites(source, files);
         files[bundle_paths::cm_ids] = format_cm_ids(read_cm_ids(source, model.devices));
-        capture_parameters(files);
-        capture_kernel_log(files, gaps);
+        collect_parameters(files);
+        collect_kernel_log(files, gaps);
     }
     files[bundle_paths::devices] = save_devices(model);
 
@@ -152,7 +152,7 @@ void capture(const Source &source, Files &files, std::vector<Gap> &gaps)
         gaps.push_back(*model.debugfs_gap);
 }
 
-std::string capture_trace(const std::string &device, std::chrono::nanoseconds time)
+std::string collect_trace(const std::string &device, std::chrono::nanoseconds time)
 {
     const StopSignals signals;
     TraceInstance instance({.device = device});
