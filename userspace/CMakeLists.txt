@@ -80,6 +80,7 @@ endforeach()
 file(CONFIGURE OUTPUT nics.inc CONTENT "${nic_table}" @ONLY)
 add_part(bundles sources/bundle_*.cpp OPTIONS ${cold} USES dca_model PkgConfig::archives)
 add_part(sources
+  sources/capture.cpp
   sources/collect.cpp
   sources/dumps.cpp
   sources/family.cpp

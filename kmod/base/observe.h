@@ -7,12 +7,14 @@
 #ifndef DCA_BASE_OBSERVE_H
 #define DCA_BASE_OBSERVE_H
 
+#include <linux/jump_label.h>
 #include <rdma/ib_verbs.h>
 
 #include "base/counters.h"
 #include "base/objects.h"
 
 struct dca_buffer;
+struct dca_burst;
 struct dca_context;
 struct dca_cq;
 struct dca_device;
@@ -60,5 +62,18 @@ void dca_observe_event(struct dca_device *dev, const struct dca_pool *pool, enum
 void dca_observe_drop(struct dca_device *dev, const struct dca_packet *pkt, enum dca_drop why);
 void dca_observe_mad(struct dca_device *dev, const struct dca_buffer *mad,
 		     const struct in6_addr *local, const struct in6_addr *remote, bool sent);
+
+DECLARE_STATIC_KEY_FALSE(dca_capture_key);
+
+/* The benchmark's baseline is built with DCA_BARE, which removes the branches too. */
+#define dca_capturing() (!__is_defined(DCA_BARE) && static_branch_unlikely(&dca_capture_key))
+
+/*
+ * Behind dca_capturing(): a packet or a train is sent, and its payload is still open; a
+ * packet has come from the wire, and nothing in it is checked yet.
+ */
+void dca_observe_departure(const struct dca_burst *burst, const struct dca_packet *pkt);
+void dca_observe_arrival(struct dca_device *dev, const struct dca_packet *pkt,
+			 const struct sk_buff *skb, unsigned int udp_offset);
 
 #endif /* DCA_BASE_OBSERVE_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Passes each report of base/observe.h to the parts of diag/ that want it. */
 #include "base/observe.h"
+#include "diag/capture.h"
 #include "diag/connections.h"
 #include "diag/debugfs.h"
 #include "diag/history.h"
@@ -135,4 +136,15 @@ void dca_observe_mad(struct dca_device *dev, const struct dca_buffer *mad,
 		     const struct in6_addr *local, const struct in6_addr *remote, bool sent)
 {
 	dca_connections_take_mad(dev, mad, local, remote, sent);
+}
+
+void dca_observe_departure(const struct dca_burst *burst, const struct dca_packet *pkt)
+{
+	dca_capture_departure(burst, pkt);
+}
+
+void dca_observe_arrival(struct dca_device *dev, const struct dca_packet *pkt,
+			 const struct sk_buff *skb, unsigned int udp_offset)
+{
+	dca_capture_arrival(dev, pkt, skb, udp_offset);
 }

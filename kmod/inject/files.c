@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The files under rdma_dca_test/, which outlive any device. A line in one is a
- * word, then terms of the form key=value.
+ * The files under rdma_dca_test/, which outlive any device. A line in a text
+ * file is a word, then terms of the form key=value.
  */
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
 
+#include "diag/capture.h"
 #include "diag/connections.h"
 #include "diag/debugfs.h"
 #include "diag/history.h"
@@ -137,6 +138,7 @@ int dca_inject_init(void)
 	debugfs_create_file("notes", 0400, root, NULL, &dca_notes_fops);
 	debugfs_create_file("connections", 0444, root, NULL, &dca_connections_fops);
 	debugfs_create_file("session", 0200, root, NULL, &dca_session_fops);
+	debugfs_create_file("capture", 0600, root, NULL, &dca_capture_fops);
 	return 0;
 }
 

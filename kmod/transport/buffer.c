@@ -49,6 +49,19 @@ int dca_buffer_open(struct dca_buffer *buffer, struct ib_qp *qp, const struct dc
 	return 0;
 }
 
+/* Moves @at, which is a copy of a buffer and is not to be closed, on by less than its length. */
+void dca_buffer_advance(struct dca_buffer *at, u32 len)
+{
+	struct dca_sgl *sgl = &at->sgl;
+
+	for (; !at->flat && len >= sgl->sge->length - at->skip; sgl->sge++, sgl->ref++) {
+		len -= sgl->sge->length - at->skip;
+		at->skip = 0;
+		sgl->count--;
+	}
+	at->skip += len;
+}
+
 /* The memory at @at, which is a copy of a buffer. Cuts @len down to what is contiguous. */
 static __always_inline void *locate(struct dca_buffer *at, u32 *len)
 {

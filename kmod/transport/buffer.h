@@ -41,6 +41,7 @@ static inline u64 dca_sgl_length(const struct dca_sgl *sgl)
 
 int dca_buffer_open(struct dca_buffer *buffer, struct ib_qp *qp, const struct dca_sgl *sgl,
 		    u32 offset, u32 len, u32 access, struct dca_failure *failure);
+void dca_buffer_advance(struct dca_buffer *at, u32 len);
 void dca_buffer_copy(const struct dca_buffer *to, const struct dca_buffer *from, u32 len);
 
 int dca_sgl_write(struct ib_qp *qp, const struct dca_sgl *sgl, u32 offset,

@@ -2,6 +2,7 @@
 #include <rdma/ib_mad.h>
 
 #include "base/intercept.h"
+#include "base/observe.h"
 #include "core/gid.h"
 #include "transport/engine.h"
 #include "transport/rx.h"
@@ -76,6 +77,8 @@ static __always_inline void count_sent(struct dca_burst *burst, const struct dca
 	burst->traffic->tx_bytes += bytes;
 	dca_count_add(account, DCA_CNT_TX_PKTS, pkt->span);
 	dca_count_add(account, DCA_CNT_TX_BYTES, bytes);
+	if (dca_capturing())
+		dca_observe_departure(burst, pkt);
 }
 
 static __always_inline enum dca_drop send_local(struct dca_burst *burst, struct dca_packet *pkt)

@@ -14,6 +14,7 @@
 #include <net/xfrm.h>
 #include <rdma/ib_addr.h>
 
+#include "base/observe.h"
 #include "core/gid.h"
 #include "transport/rx.h"
 #include "transport/udp_rx.h"
@@ -159,6 +160,8 @@ static void take(struct dca_device *dev, struct net_device *netdev, struct sk_bu
 	};
 	enum dca_drop drop = DCA_DROP_ADDRESS;
 
+	if (dca_capturing())
+		dca_observe_arrival(dev, &pkt, skb, info->udp_offset);
 	if (netdev)
 		drop = check_udp(skb, info, family) ?: decode(skb, info, &pkt);
 

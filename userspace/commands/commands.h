@@ -19,6 +19,7 @@ void add_table_commands(Commands &commands);
 void add_usage_commands(Commands &commands);
 void add_top_commands(Commands &commands);
 void add_trace_commands(Commands &commands);
+void add_capture_commands(Commands &commands);
 void add_dump_commands(Commands &commands);
 void add_diagnosis_commands(Commands &commands);
 void add_connection_commands(Commands &commands);

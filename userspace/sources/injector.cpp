@@ -29,7 +29,10 @@ namespace {
     if (!error.denied())
         throw error;
     if (geteuid() != 0)
-        throw Error("only root can inject faults and follow processes", mends::be_root);
+        throw Error(std::string_view(file) == test_files::capture
+                        ? "only root can capture packets"
+                        : "only root can inject faults and follow processes",
+                    mends::be_root);
     throw Error(error.what(), "It takes CAP_SYS_ADMIN, and a kernel that is not locked down.");
 }
 
@@ -115,6 +118,11 @@ Fd open_session(const Source &source, const std::map<std::string, uint64_t> &ter
     Fd session = open_live(source, test_files::session, O_WRONLY);
     write_all(session, line, source.debugfs().locate(test_files::session));
     return session;
+}
+
+Fd open_capture(const Source &source)
+{
+    return open_live(source, test_files::capture, O_RDWR);
 }
 
 Descendants::Descendants(const Source &source)

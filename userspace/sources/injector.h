@@ -19,6 +19,9 @@ void clear_rules(const Source &source, Figure id);
 /// While the result is open, `terms` apply to the descendants of this process.
 Fd open_session(const Source &source, const std::map<std::string, uint64_t> &terms);
 
+/// For sources/capture.h, which knows what to do with it.
+Fd open_capture(const Source &source);
+
 /// While it lives, the module keeps the history of every descendant of this process.
 class Descendants {
 public:

@@ -16,6 +16,7 @@ constexpr const char *descendants = "rdma_dca_test/descendants";
 constexpr const char *notes = "rdma_dca_test/notes";
 constexpr const char *connections = "rdma_dca_test/connections";
 constexpr const char *session = "rdma_dca_test/session";
+constexpr const char *capture = "rdma_dca_test/capture";
 } // namespace test_files
 
 // These throw ParseError. Lines and terms that a later module may add are passed over.

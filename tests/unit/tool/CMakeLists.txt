@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 add_executable(tool-test
   bundle_test.cpp
+  capture_test.cpp
   commands_test.cpp
   diagnosis_test.cpp
   doctor_test.cpp
