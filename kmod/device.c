@@ -64,7 +64,7 @@ static const struct ib_device_ops *const all_ops[] = {
 };
 
 /* Makes a device that nothing can reach yet. ib_dealloc_device() undoes it. */
-struct dca_device *dca_device_create(const char *name, struct net_device *netdev)
+struct dca_device *dca_device_create(const char *name, struct net_device *netdev, int gids)
 {
 	struct dca_device *dev = ib_alloc_device(dca_device, ibdev);
 	struct dca_pool *pool;
@@ -76,6 +76,7 @@ struct dca_device *dca_device_create(const char *name, struct net_device *netdev
 	dca_rxe_pin();
 	dev_hold(netdev);
 	dev->netdev = netdev;
+	dev->gid_table_len = gids;
 	dev->key_seed = get_random_u32();
 	INIT_LIST_HEAD(&dev->groups);
 	INIT_LIST_HEAD(&dev->rx_link);

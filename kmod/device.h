@@ -5,6 +5,6 @@
 
 #include "core/device.h"
 
-struct dca_device *dca_device_create(const char *name, struct net_device *netdev);
+struct dca_device *dca_device_create(const char *name, struct net_device *netdev, int gids);
 
 #endif /* DCA_DEVICE_H */

@@ -75,3 +75,4 @@ module_exit(dca_exit);
 MODULE_DESCRIPTION("Soft-RoCE with Dynamic Context Attachment");
 MODULE_LICENSE("GPL");
 MODULE_ALIAS_RDMA_LINK("dca");
+MODULE_ALIAS_RDMA_LINK("dca_node");

@@ -35,9 +35,9 @@ static int check_netdev(struct net_device *netdev)
 	return 0;
 }
 
-static int dca_newlink(const char *name, struct net_device *netdev)
+static int add_link(const char *name, struct net_device *netdev, int gids)
 {
-	struct dca_device *dev = dca_device_create(name, netdev);
+	struct dca_device *dev = dca_device_create(name, netdev, gids);
 	int err;
 
 	if (!dev)
@@ -60,19 +60,40 @@ static int dca_newlink(const char *name, struct net_device *netdev)
 	return err;
 }
 
+static int dca_newlink(const char *name, struct net_device *netdev)
+{
+	return add_link(name, netdev, DCA_GID_TABLE_LEN);
+}
+
+/*
+ * ib_core makes three sysfs files for each slot of a GID table, and makes them again in
+ * every network namespace. For 32 links in 32 namespaces that would be three million.
+ */
+static int dca_node_newlink(const char *name, struct net_device *netdev)
+{
+	return add_link(name, netdev, DCA_NODE_GID_TABLE_LEN);
+}
+
 static struct rdma_link_ops link_ops = {
 	.type = "dca",
 	.newlink = dca_newlink,
 };
 
+static struct rdma_link_ops node_link_ops = {
+	.type = "dca_node",
+	.newlink = dca_node_newlink,
+};
+
 int dca_newlink_init(void)
 {
 	rdma_link_register(&link_ops);
+	rdma_link_register(&node_link_ops);
 	return 0;
 }
 
 /* Waits for any link that is being added. */
 void dca_newlink_exit(void)
 {
+	rdma_link_unregister(&node_link_ops);
 	rdma_link_unregister(&link_ops);
 }

@@ -15,5 +15,6 @@
 #define DCA_MAX_READS 128
 #define DCA_MAX_GROUP_QPS 64
 #define DCA_GID_TABLE_LEN 1024
+#define DCA_NODE_GID_TABLE_LEN 16
 
 #endif /* DCA_BASE_LIMITS_H */

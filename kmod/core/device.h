@@ -20,6 +20,7 @@ struct dca_pool;
  * @account: usage figures and counters
  * @journal: diag/'s snapshots and recent events
  * @kernel_pool: pages for the rings of kernel users
+ * @gid_table_len: how many GIDs the port can have
  * @port_active: @netdev is up and has a carrier
  * @outage: inject/'s state for holding the port down
  * @key_seed: makes the low byte of memory keys
@@ -39,6 +40,7 @@ struct dca_device {
 	struct dca_account *account;
 	struct dca_journal *journal;
 	struct dca_pool *kernel_pool;
+	int gid_table_len;
 	bool port_active;
 	struct dca_outage *outage;
 	u32 key_seed;

@@ -57,7 +57,7 @@ static int dca_query_port(struct ib_device *ibdev, dca_port_t port, struct ib_po
 	attr->max_mtu = IB_MTU_4096;
 	attr->active_mtu = dca_port_mtu(dev);
 	attr->max_msg_sz = DCA_MAX_MESSAGE;
-	attr->gid_tbl_len = DCA_GID_TABLE_LEN;
+	attr->gid_tbl_len = dev->gid_table_len;
 	attr->ip_gids = true;
 	attr->pkey_tbl_len = 1;
 	attr->max_vl_num = 1;
@@ -78,7 +78,7 @@ static int dca_get_port_immutable(struct ib_device *ibdev, dca_port_t port,
 				  struct ib_port_immutable *immutable)
 {
 	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
-	immutable->gid_tbl_len = DCA_GID_TABLE_LEN;
+	immutable->gid_tbl_len = to_dca_dev(ibdev)->gid_table_len;
 	immutable->pkey_tbl_len = 1;
 	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
 	return 0;
