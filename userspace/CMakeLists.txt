@@ -18,6 +18,7 @@ find_package(pugixml REQUIRED)
 pkg_check_modules(ibverbs REQUIRED IMPORTED_TARGET GLOBAL libibverbs)
 pkg_check_modules(rdmacm REQUIRED IMPORTED_TARGET GLOBAL librdmacm)
 pkg_check_modules(archives REQUIRED IMPORTED_TARGET libarchive zlib)
+pkg_check_modules(route REQUIRED IMPORTED_TARGET libnl-route-3.0)
 pkg_check_modules(system REQUIRED IMPORTED_TARGET libnl-3.0 libtracefs libdw ncursesw)
 
 get_filename_component(DCA_ROOT "${PROJECT_SOURCE_DIR}" DIRECTORY)
@@ -56,6 +57,7 @@ add_part(cli cli/*.cpp OPTIONS ${cold} USES dca_util CLI11::CLI11)
 add_part(model model/*.cpp USES dca_util)
 # The sources that only parse: with the views, what the fuzzers link.
 add_part(parsers
+  sources/cluster_record.cpp
   sources/dca_tables.cpp
   sources/debugfs.cpp
   sources/dump_reader.cpp
@@ -96,11 +98,12 @@ add_part(sources
   USES dca_parsers PkgConfig::system
 )
 add_part(views views/*.cpp USES dca_model pugixml)
+add_part(cluster cluster/*.cpp OPTIONS ${cold} USES dca_sources PkgConfig::route)
 add_part(doctor doctor/*.cpp OPTIONS ${cold} USES dca_sources PkgConfig::ibverbs ${CMAKE_DL_LIBS})
 add_part(top top/*.cpp OPTIONS ${cold} USES dca_sources dca_views)
 add_part(verbs workload/verbs/*.cpp USES PkgConfig::ibverbs)
 add_part(workload workload/*.cpp USES dca_util dca_verbs PkgConfig::rdmacm)
-add_part(commands commands/*.cpp OPTIONS ${cold} USES dca_cli dca_doctor dca_top dca_workload)
+add_part(commands commands/*.cpp OPTIONS ${cold} USES dca_cli dca_cluster dca_doctor dca_top dca_workload)
 
 # gcc inlines less in a large unit, and each line of a trace would take a third longer.
 set_source_files_properties(

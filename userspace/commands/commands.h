@@ -26,6 +26,7 @@ void add_connection_commands(Commands &commands);
 void add_inject_commands(Commands &commands);
 void add_run_commands(Commands &commands);
 void add_load_commands(Commands &commands);
+void add_cluster_commands(Commands &commands);
 void add_support_commands(Commands &commands);
 void add_help_commands(Commands &commands);
 

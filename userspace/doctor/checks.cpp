@@ -389,6 +389,11 @@ void check_device(const Host &host, const Device &device, Findings &findings)
     const auto report = [&](const char *check) { return Report{findings, check, device.name}; };
     const VerbsView &verbs = verbs_of(host, device);
 
+    if (host.elsewhere.contains(device.name))
+        return report("network").unchecked(
+            {"it is in another network namespace",
+             "For a node, run 'rdma-dca-stat cluster exec NODE -- rdma-dca-stat doctor'."});
+
     check_provider(host, device, report("provider"));
     check_port(host, device, report("port"));
     if (!verbs.listed || !verbs.open_error.empty())

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "doctor/host.h"
 
+#include "sources/cluster_record.h"
 #include "sources/netlink.h"
 #include "sources/procfs.h"
 #include "sources/source.h"
@@ -103,6 +104,18 @@ std::set<std::string> devices_without_node()
     return devices;
 }
 
+std::set<std::string> devices_elsewhere(const Model &model)
+{
+    const Cluster cluster = read_cluster();
+    const Node *here = find_this_node(cluster);
+    std::set<std::string> devices;
+    for (const Device &device : model.devices) {
+        if (cluster.owner_of(device.name) != here)
+            devices.insert(device.name);
+    }
+    return devices;
+}
+
 std::string subnet_text(const ifaddrs &entry)
 {
     const auto ipv4 = [](const sockaddr *address) {
@@ -194,7 +207,8 @@ std::vector<ProcessLimits> list_limits(const Globals &globals, const Model &mode
 
     std::set<Pid> pids{static_cast<Pid>(getpid())};
     for (const Device &device : model.devices) {
-        for (const Pid pid : device.index ? Netlink().users(*device.index) : std::vector<Pid>())
+        for (const Pid pid :
+             device.index ? Netlink(device.network).users(*device.index) : std::vector<Pid>())
             pids.insert(pid);
     }
     std::vector<ProcessLimits> processes;
@@ -262,6 +276,7 @@ Host gather_host(const Globals &globals)
     host.rdma_core = find_rdma_core();
     host.verbs = view_devices();
     host.without_node = devices_without_node();
+    host.elsewhere = devices_elsewhere(host.model);
     host.netdevs = list_netdevs();
     read_firewall(host);
     return host;

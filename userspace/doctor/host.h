@@ -58,6 +58,7 @@ struct Host {
     std::optional<Release> rdma_core;
     std::map<std::string, VerbsView> verbs; ///< by device
     std::set<std::string> without_node;     ///< devices whose /dev/infiniband/uverbsN is missing
+    std::set<std::string> elsewhere;        ///< devices that are not for this node, or only for one
     std::map<std::string, Netdev> netdevs;  ///< of this network namespace
     std::vector<ProcessLimits> processes;
     std::optional<std::string> nft_ruleset; ///< empty if there is no nftables

@@ -50,11 +50,13 @@ std::string completion_entries(const Spec &spec, const std::string &command)
 {
     std::vector<std::string> words;
     std::string entries;
+    bool has_positional = false;
     for (const Option &option : spec.options) {
         const std::string value =
             option.choices.empty() ? '@' + option.value_name : join(option.choices, " ");
         if (!option.names.starts_with('-')) {
-            entries += fmt::format("\t\t['{} @']='{}'\n", command, value);
+            if (!std::exchange(has_positional, true))
+                entries += fmt::format("\t\t['{} @']='{}'\n", command, value);
             continue;
         }
         const std::vector<std::string_view> names = split(option.names, ',');

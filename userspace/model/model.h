@@ -106,6 +106,7 @@ struct Device {
 
     // From netlink and sysfs
     std::optional<uint32_t> index;
+    std::string network; ///< the file of the namespace whose netlink lists it; empty for ours
     std::string bus_address;
     std::vector<Port> ports;
     std::vector<Counter> resources;

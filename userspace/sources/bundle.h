@@ -18,6 +18,7 @@ constexpr const char *manifest = "manifest.json";
 constexpr const char *devices = "devices.json";
 constexpr const char *doctor = "doctor.json";
 constexpr const char *cm_ids = "cm_ids.txt";
+constexpr const char *cluster = "cluster.txt";
 constexpr const char *trace = "trace.txt";
 constexpr const char *kernel_log = "kernel.log";
 constexpr const char *debugfs = "debugfs/";

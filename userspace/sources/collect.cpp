@@ -2,6 +2,7 @@
 #include "sources/collect.h"
 
 #include "sources/bundle.h"
+#include "sources/cluster_record.h"
 #include "sources/dumps.h"
 #include "sources/injector_records.h"
 #include "sources/netlink.h"
@@ -66,7 +67,7 @@ void collect_netlink(Model &model)
     for (Device &device : model.devices) {
         if (!device.index)
             continue;
-        Netlink netlink;
+        Netlink netlink(device.network);
         device.qps = netlink.qps(*device.index);
         for (const Pid pid : netlink.users(*device.index))
             model.commands[pid] = process_command(pid).value_or("");
@@ -142,6 +143,8 @@ void collect(const Source &source, Files &files, std::vector<Gap> &gaps)
         collect_netlink(model);
         collect_sites(source, files);
         files[bundle_paths::cm_ids] = format_cm_ids(read_cm_ids(source, model.devices));
+        if (const Cluster cluster = source.cluster(); !cluster.nodes.empty())
+            files[bundle_paths::cluster] = format_cluster(cluster);
         collect_parameters(files);
         collect_kernel_log(files, gaps);
     }

@@ -5,6 +5,7 @@
 #include "util/error.h"
 #include "util/output.h"
 #include "util/owned.h"
+#include "util/text.h"
 
 #include <spawn.h>
 #include <sys/prctl.h>
@@ -208,6 +209,14 @@ Ending run_family(const Launch &launch)
     }
     ending->time = time;
     return *ending;
+}
+
+int become(std::vector<std::string> command)
+{
+    execvp(command[0].c_str(), c_strings(command).data());
+    const int code = errno;
+    warn(SystemError(code, "cannot run " + printable(command[0])).what());
+    return code == ENOENT ? status_not_found : status_not_executable;
 }
 
 } // namespace dca

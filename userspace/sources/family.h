@@ -26,4 +26,7 @@ struct Launch {
 /// Signals that ask us to stop are passed on to the command.
 Ending run_family(const Launch &launch);
 
+/// Replaces this process with `command`. If it cannot, it says why, and returns a shell's status.
+int become(std::vector<std::string> command);
+
 } // namespace dca

@@ -4,6 +4,7 @@
 #include "sources/procfs.h"
 #include "util/error.h"
 #include "util/file.h"
+#include "util/namespaces.h"
 #include "util/owned.h"
 #include "util/text.h"
 
@@ -200,10 +201,13 @@ bool Netlink::take_messages(void *bytes, int size, const Handler &handle)
     return true;
 }
 
-Netlink::Netlink() : socket_(nl_socket_alloc(), nl_socket_free)
+Netlink::Netlink(std::string network)
+    : network_(std::move(network)), socket_(nl_socket_alloc(), nl_socket_free)
 {
-    if (!socket_ || nl_connect(socket_.get(), NETLINK_RDMA) != 0)
-        fail(errno);
+    in_namespace(network_, [this] {
+        if (!socket_ || nl_connect(socket_.get(), NETLINK_RDMA) != 0)
+            fail(errno);
+    });
     nl_socket_disable_auto_ack(socket_.get());
     // The kernel walks past all earlier resources for each message of a dump, so take large ones.
     nl_socket_set_msg_buf_size(socket_.get(), size_t{64} * 1024);
@@ -215,8 +219,12 @@ void Netlink::request(int command, int flags, const std::vector<Key> &keys, cons
         nlmsg_alloc_simple(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags));
     if (!message)
         fail(ENOMEM);
-    for (const Key &key : keys)
-        nla_put_u32(message.get(), key.type, key.value);
+    for (const Key &key : keys) {
+        if (key.text != nullptr)
+            nla_put_string(message.get(), key.type, key.text);
+        else
+            nla_put_u32(message.get(), key.type, key.value);
+    }
     if (nl_send_auto(socket_.get(), message.get()) < 0)
         fail(errno);
 
@@ -231,6 +239,7 @@ std::vector<Device> Netlink::devices(bool port_counters)
         Device &device = devices.emplace_back();
         device.name = reply.text(RDMA_NLDEV_ATTR_DEV_NAME);
         device.index = reply.u32(RDMA_NLDEV_ATTR_DEV_INDEX);
+        device.network = network_;
         reply.each_entry(RDMA_NLDEV_ATTR_RES_SUMMARY, [&](const Attributes &entry) {
             device.resources.push_back(
                 {entry.text(RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY_NAME),
@@ -250,6 +259,30 @@ std::vector<Device> Netlink::devices(bool port_counters)
             port.counters.resize(port_counters ? port.counters.size() : 0);
     }
     return devices;
+}
+
+std::optional<uint32_t> Netlink::index_of(std::string_view device)
+{
+    std::optional<uint32_t> index;
+    request(RDMA_NLDEV_CMD_GET, NLM_F_DUMP, {}, [&](const Attributes &reply) {
+        if (reply.text(RDMA_NLDEV_ATTR_DEV_NAME) == device)
+            index = reply.u32(RDMA_NLDEV_ATTR_DEV_INDEX);
+    });
+    return index;
+}
+
+std::optional<Netlink::CharDevice> Netlink::char_device(const char *client,
+                                                        std::optional<uint32_t> device)
+{
+    std::vector<Key> keys{{.type = RDMA_NLDEV_ATTR_CHARDEV_TYPE, .text = client}};
+    if (device)
+        keys.push_back({RDMA_NLDEV_ATTR_DEV_INDEX, *device});
+
+    std::optional<CharDevice> found;
+    request(RDMA_NLDEV_CMD_GET_CHARDEV, 0, keys, [&](const Attributes &reply) {
+        found = {reply.text(RDMA_NLDEV_ATTR_CHARDEV_NAME), reply.u32(RDMA_NLDEV_ATTR_CHARDEV)};
+    });
+    return found;
 }
 
 void Netlink::read_ports(Device &device, bool counters)

@@ -4,6 +4,8 @@
 
 #include "model/connection.h"
 
+#include <sys/types.h>
+
 #include <functional>
 #include <memory>
 
@@ -14,7 +16,8 @@ namespace dca {
 /// Failures are thrown as SystemError; a device that goes away meanwhile just has nothing to list.
 class Netlink {
 public:
-    Netlink();
+    /// `network` is as in Device. In `rdma system`'s exclusive mode, each has its own devices.
+    explicit Netlink(std::string network = {});
 
     /// With their ports, resource counts, driver and bus address.
     std::vector<Device> devices(bool port_counters);
@@ -22,6 +25,15 @@ public:
     std::vector<Qp> qps(uint32_t device);
     /// The processes that have the device open.
     std::vector<Pid> users(uint32_t device);
+
+    std::optional<uint32_t> index_of(std::string_view device);
+
+    struct CharDevice {
+        std::string name; ///< in /dev/infiniband
+        dev_t number = 0;
+    };
+    /// That of the client "uverbs" for a device, or of "rdma_cm" for none. Loads the client.
+    std::optional<CharDevice> char_device(const char *client, std::optional<uint32_t> device);
 
     void add_cm_ids(const Device &device, std::vector<CmId> &ids);
 
@@ -38,6 +50,7 @@ private:
     struct Key {
         int type;
         uint32_t value;
+        const char *text = nullptr; ///< in place of the value
     };
 
     void request(int command, int flags, const std::vector<Key> &keys, const Handler &handle);
@@ -46,6 +59,7 @@ private:
     void read_ports(Device &device, bool counters);
     Pid process_of(const Attributes &resource);
 
+    std::string network_;
     std::unique_ptr<nl_sock, void (*)(nl_sock *)> socket_;
     std::map<Pid, Pid> processes_; ///< by thread
 };

@@ -101,7 +101,7 @@ std::vector<CmId> read_cm_ids(const Source &source, const std::vector<Device> &d
     }
     for (const Device &device : devices) {
         if (source.live() && device.index)
-            Netlink().add_cm_ids(device, ids);
+            Netlink(device.network).add_cm_ids(device, ids);
     }
     return ids;
 }
@@ -114,7 +114,7 @@ std::vector<Remark> read_other_waits(const Source &source, const std::vector<Dev
     for (const Device &device : devices) {
         if (!source.live() || !device.index)
             continue;
-        for (const Pid pid : Netlink().users(*device.index)) {
+        for (const Pid pid : Netlink(device.network).users(*device.index)) {
             if (seen.insert(pid).second)
                 add_unacknowledged(waits, device.name, pid);
         }

@@ -34,6 +34,21 @@ std::string word_after(Pid pid, std::string_view file, std::string_view label)
     return {};
 }
 
+struct Mount {
+    std::string type, point;
+};
+
+std::vector<Mount> read_mounts()
+{
+    const Owned<FILE, endmntent> file(setmntent("/proc/self/mounts", "re"));
+    std::vector<Mount> mounts;
+    mntent entry{};
+    std::array<char, 8192> buffer{};
+    while (file && getmntent_r(file.get(), &entry, buffer.data(), buffer.size()) != nullptr)
+        mounts.push_back({entry.mnt_type, entry.mnt_dir});
+    return mounts;
+}
+
 } // namespace
 
 std::optional<std::string> process_command(Pid pid)
@@ -125,14 +140,18 @@ bool process_locks_freely(Pid pid)
 
 std::string find_mount(std::string_view type)
 {
-    const Owned<FILE, endmntent> mounts(setmntent("/proc/self/mounts", "re"));
-    mntent entry{};
-    std::array<char, 8192> buffer{};
-    while (mounts && getmntent_r(mounts.get(), &entry, buffer.data(), buffer.size()) != nullptr) {
-        if (type == entry.mnt_type)
-            return entry.mnt_dir;
-    }
-    return {};
+    const std::vector<Mount> mounts = read_mounts();
+    const auto found = std::ranges::find(mounts, type, &Mount::type);
+    return found != mounts.end() ? found->point : "";
+}
+
+std::vector<std::string> mount_points()
+{
+    std::vector<std::string> points;
+    for (Mount &mount : read_mounts())
+        points.push_back(std::move(mount.point));
+    std::ranges::sort(points);
+    return points;
 }
 
 bool module_loaded(std::string_view name)

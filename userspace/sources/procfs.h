@@ -31,6 +31,8 @@ bool process_locks_freely(Pid pid);
 
 /// Where a file system of `type` is mounted; empty if nowhere.
 std::string find_mount(std::string_view type);
+/// Sorted, so that each comes after those that it lies in.
+std::vector<std::string> mount_points();
 
 bool module_loaded(std::string_view name);
 

@@ -2,6 +2,7 @@
 #include "sources/source.h"
 
 #include "sources/bundle.h"
+#include "sources/cluster_record.h"
 #include "sources/debugfs.h"
 #include "sources/netlink.h"
 #include "sources/procfs.h"
@@ -62,6 +63,29 @@ bool is_named(const Device &device, const std::string &name)
     return name.empty() || device.name == name || device.bus_address == name;
 }
 
+/// Adds the devices that only their nodes' namespaces show.
+void add_nodes(Model &model, const Cluster &cluster, const Parts &parts)
+{
+    for (const Node &node : cluster.nodes) {
+        if (model.find_device(node.device) != nullptr)
+            continue;
+        try {
+            for (Device &device :
+                 Netlink(cluster_paths::network(node.number)).devices(parts.port_counters)) {
+                for (Port &port : device.ports)
+                    port.netdev.clear(); // The name means nothing here.
+                if (model.find_device(device.name) == nullptr)
+                    model.devices.push_back(std::move(device));
+            }
+        } catch (const SystemError &error) {
+            if (error.denied())
+                return model.gaps.push_back(
+                    {"no permission to look into the cluster's nodes", mends::be_root});
+            // Otherwise the cluster is going down.
+        }
+    }
+}
+
 } // namespace
 
 Source::Source(const Globals &globals) : globals_(globals)
@@ -109,6 +133,13 @@ const std::string *Source::saved(const std::string &path) const
     return file != bundle_.end() ? &file->second : nullptr;
 }
 
+Cluster Source::cluster() const
+{
+    if (const std::string *record = saved(bundle_paths::cluster))
+        return parse_cluster(bundle_paths::cluster, *record);
+    return live_ ? read_cluster() : Cluster();
+}
+
 Gap Source::explain_no_debugfs() const
 {
     if (!live_)
@@ -131,8 +162,10 @@ Model Source::list_devices(const Parts &parts) const
         model = load_devices(*devices, globals_.from);
 
     try {
-        if (live_)
+        if (live_) {
             model.devices = Netlink().devices(parts.port_counters);
+            add_nodes(model, cluster(), parts);
+        }
     } catch (const SystemError &error) {
         // Without ib_core there is no such protocol, and no device either.
         if (error.code() != EPROTONOSUPPORT && error.code() != EAFNOSUPPORT)
@@ -169,7 +202,7 @@ Model Source::try_read(const Parts &parts) const
         if (!parts.qp_verbs && (!parts.qps || device.has_pools))
             continue;
         if (live_ && device.index)
-            verbs_qps = Netlink().qps(*device.index);
+            verbs_qps = Netlink(device.network).qps(*device.index);
         merge_verbs_qps(device, std::move(verbs_qps));
     }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/globals.h"
+#include "model/cluster.h"
 #include "model/model.h"
 #include "sources/parts.h"
 #include "sources/tree.h"
@@ -40,6 +41,8 @@ public:
     [[nodiscard]] const Tree &debugfs() const { return *debugfs_; }
     /// A file of the bundle; null if it has none, or this is no bundle.
     [[nodiscard]] const std::string *saved(const std::string &path) const;
+    /// Without nodes if none is up, or if this is a copy of debugfs.
+    [[nodiscard]] Cluster cluster() const;
 
     Source(const Source &) = delete;
     Source &operator=(const Source &) = delete;

@@ -59,7 +59,8 @@ Fields read_context(const Source &source, const Device &device, uint32_t qpn, Fr
             add_diagnosis(frame, "Waiting", wait, width);
         return evidence.contexts.empty() ? Fields() : record_fields(evidence.contexts.front());
     }
-    return source.live() && device.index ? Netlink().qp_details(*device.index, qpn) : Fields();
+    return source.live() && device.index ? Netlink(device.network).qp_details(*device.index, qpn)
+                                         : Fields();
 }
 
 Fields state_fields(const Qp &qp, const Traffic &traffic)

@@ -118,6 +118,17 @@ std::chrono::nanoseconds parse_duration(std::string_view text)
     return std::chrono::nanoseconds(std::llround(*nanoseconds));
 }
 
+uint64_t parse_bit_rate(std::string_view text)
+{
+    static constexpr std::array<Unit, 4> units{
+        {{"bit", 1}, {"kbit", 1e3}, {"mbit", 1e6}, {"gbit", 1e9}}};
+
+    const std::optional<double> bits = text == "0" ? 0 : to_quantity(text, units);
+    if (!bits)
+        throw UsageError(fmt::format("'{}' is not a rate such as 500kbit, 20mbit or 1gbit", text));
+    return static_cast<uint64_t>(std::ceil(*bits));
+}
+
 std::string format_size(double bytes)
 {
     static constexpr std::array<Unit, 5> units{
@@ -130,6 +141,13 @@ std::string format_duration(std::chrono::nanoseconds duration)
     static constexpr std::array<Unit, 4> units{
         {{" ns", 1}, {" us", 1e3}, {" ms", 1e6}, {" s", 1e9}}};
     return format_scaled(static_cast<double>(duration.count()), units);
+}
+
+std::string format_bit_rate(double bits)
+{
+    static constexpr std::array<Unit, 4> units{
+        {{" bit/s", 1}, {" kbit/s", 1e3}, {" Mbit/s", 1e6}, {" Gbit/s", 1e9}}};
+    return format_scaled(bits, units);
 }
 
 std::string format_count(double count)

@@ -22,11 +22,15 @@ double parse_real(std::string_view text);
 uint64_t parse_size(std::string_view text);
 /// "250ms", "1.5s", "2m"; a bare number is seconds
 std::chrono::nanoseconds parse_duration(std::string_view text);
+/// Bits a second, in tc's units: "500kbit", "20mbit", "1gbit"
+uint64_t parse_bit_rate(std::string_view text);
 
 /// "512 B", "64.0 kB", "1.5 GB"
 std::string format_size(double bytes);
 /// "850 ns", "12.3 us", "1.5 s"
 std::string format_duration(std::chrono::nanoseconds duration);
+/// "500.0 kbit/s", "1.5 Gbit/s"
+std::string format_bit_rate(double bits);
 /// "999", "12.3k", "4.0M"
 std::string format_count(double count);
 /// "1 QP", "2 QPs"

@@ -4,7 +4,7 @@
 set -euo pipefail
 
 cd "$(dirname "$0")/../../../userspace"
-readonly ORDER=(util cli model sources views doctor top workload commands manual)
+readonly ORDER=(util cli model sources views cluster doctor top workload commands manual)
 
 # preload/ is a library of its own, in C.
 diff <(printf '%s/\n' "${ORDER[@]}" preload | sort) <(printf '%s\n' */ | sort)

@@ -22,6 +22,8 @@ completes --perfetto trace --perf
 completes --debugfs --json qp --deb
 completes detached qp --state det
 completes detached qp --state = det
+completes shape cluster sh
+completes --delay cluster shape 2 --del
 completes '' qp --limit ''
 completes samples --debugfs sam
 completes samples/traces/hns.txt trace -f samples/traces/h
