@@ -207,6 +207,7 @@ class WhyCommand final : public Command {
         const bool sum_up = !report_.qpn && !globals.json;
         if (sum_up) {
             std::erase_if(failures, std::mem_fn(&Diagnosis::harmless));
+            join_ends(failures);
             group_alike(failures);
         }
 
@@ -296,6 +297,7 @@ class WhyCommand final : public Command {
         try {
             evidence.notes = read_notes(machine.source, [](const Note &) { return true; });
             evidence.connections = read_connections(machine.source, machine.devices);
+            read_far_ends(machine.source, machine.devices, evidence);
         } catch (const Error &error) {
             evidence.gaps.push_back({error.what(), error.mend()});
             evidence.partial = true;

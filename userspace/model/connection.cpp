@@ -22,6 +22,19 @@ std::string_view port_of(std::string_view address)
     return address.substr(address.rfind(':') + 1);
 }
 
+/// Without its port, or the brackets of IPv6.
+std::string_view host_of(std::string_view address)
+{
+    const std::string_view host = address.substr(0, address.rfind(':'));
+    return host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
+}
+
+/// What explains a silence: a cut, where one is known.
+std::string cut_or(const Connection &end, const std::string &guess)
+{
+    return end.cut.empty() ? guess : end.cut;
+}
+
 Remark remark_on(const Connection &end, std::string kind, std::string_view fate)
 {
     return {.kind = std::move(kind),
@@ -55,7 +68,8 @@ Remark explain_rejection(const Connection &end)
                     fmt::format("nothing listens on port {} at that address",
                                 printable(port_of(end.client ? end.remote : end.local))));
     if (end.reason == reason_timeout)
-        return tell("timed_out", "timed out", name_actor(end) + " gave up waiting for the other");
+        return tell("timed_out", "timed out",
+                    cut_or(end, name_actor(end) + " gave up waiting for the other"));
 
     const std::string fate = "was rejected by " + name_actor(end);
     if (end.reason == reason_consumer)
@@ -79,9 +93,10 @@ std::optional<Remark> Connection::ending() const
         return std::nullopt;
 
     Remark remark = remark_on(*this, "timed_out", "timed out");
-    remark.details = {fmt::format("the server answered none of {}: its host is unreachable, has no "
+    remark.details = {
+        cut_or(*this, fmt::format("the server answered none of {}: its host is unreachable, has no "
                                   "RDMA device, or blocks UDP port 4791",
-                                  plural(tries, "request"))};
+                                  plural(tries, "request")))};
     return remark;
 }
 
@@ -102,6 +117,14 @@ void find_listeners(Connections &connections, const std::vector<CmId> &ids)
     }
 }
 
+void find_cuts(Connections &connections, const Cluster &cluster)
+{
+    for (Connection &end : connections.ends) {
+        if (const auto path = cluster.path(end.device, host_of(end.remote)))
+            end.cut = cluster.describe_cut(*path, {end.began_ns, end.changed_ns});
+    }
+}
+
 std::vector<Remark> find_unanswered(const Connections &connections,
                                     std::chrono::nanoseconds patience)
 {
@@ -112,7 +135,7 @@ std::vector<Remark> find_unanswered(const Connections &connections,
             continue;
         Remark &wait = waits.emplace_back(remark_on(end, end.client ? "unanswered" : "unaccepted",
                                                     "has waited " + format_duration(age)));
-        wait.details = {end.client ? "the server has neither accepted nor rejected it"
+        wait.details = {end.client ? cut_or(end, "the server has neither accepted nor rejected it")
                                    : "this end has called neither rdma_accept() nor rdma_reject()"};
     }
     return waits;

@@ -2,6 +2,7 @@
 // Connections, as the connection manager's messages and its cm_ids show them.
 #pragma once
 
+#include "model/cluster.h"
 #include "model/remark.h"
 
 #include <chrono>
@@ -21,6 +22,7 @@ struct Connection {
     uint64_t reason = 0; ///< of a rejection
     uint64_t tries = 0, max_tries = 0;
     uint64_t began_ns = 0, changed_ns = 0;
+    std::string cut; ///< in words, if a cluster's link was cut while the connection was being made
 
     /// Its kind is refused, rejected, timed_out or disconnected. Nothing, while it has not ended.
     [[nodiscard]] std::optional<Remark> ending() const;
@@ -44,6 +46,8 @@ struct CmId {
 
 /// Gives each server's end that has no owner that of its listener.
 void find_listeners(Connections &connections, const std::vector<CmId> &ids);
+
+void find_cuts(Connections &connections, const Cluster &cluster);
 
 /// The requests that no server has answered for `patience`.
 std::vector<Remark> find_unanswered(const Connections &connections,

@@ -16,14 +16,18 @@ std::optional<uint32_t> Diagnosis::qpn() const
     return static_cast<uint32_t>(context.number("qpn"));
 }
 
-std::vector<std::string> Diagnosis::lines() const
+std::string Diagnosis::subject() const
 {
     const std::string owner = pid() == kernel_pid
                                   ? "the kernel"
                                   : fmt::format("{} (pid {}{})", context.text("comm"), pid(),
                                                 exited.value_or(false) ? ", exited" : "");
-    std::vector<std::string> lines{fmt::format("{} {} {}, {}: {}:", device(), qpn() ? "QP" : "CQ",
-                                               context.index(), owner, summary)};
+    return fmt::format("{} {} {}, {}", device(), qpn() ? "QP" : "CQ", context.index(), owner);
+}
+
+std::vector<std::string> Diagnosis::lines() const
+{
+    std::vector<std::string> lines{fmt::format("{}: {}:", subject(), summary)};
     for (const std::string &detail : details)
         lines.push_back("  " + detail);
     return lines;
@@ -38,13 +42,19 @@ bool is_command(std::string_view kept, std::string_view name)
 namespace phrases {
 namespace {
 
-/// What the device at the far end of a wire did with the packets that `qp` is waiting on.
-std::string far_drop(const Record &qp, const Evidence &evidence)
+/// From the last progress of `qp` until its context was taken.
+Period time_of_silence(const Record &qp)
 {
     constexpr uint64_t ns_per_ms = 1'000'000;
     constexpr uint64_t slack_ms = 20; // The wait is counted in clock ticks.
-    const uint64_t began = qp.number("time") - (qp.number("progress_ms") + slack_ms) * ns_per_ms;
+    const uint64_t now = qp.number("time");
+    return {now - std::min(now, (qp.number("progress_ms") + slack_ms) * ns_per_ms), now};
+}
 
+/// What the device at the far end of a wire did with the packets that `qp` is waiting on.
+std::string far_drop(const Record &qp, const Evidence &evidence)
+{
+    const uint64_t began = time_of_silence(qp).from_ns;
     for (const Record &drop : evidence.drops) {
         if (drop.number("qpn") == qp.number("dest_qpn") && drop.number("time") >= began &&
             drop.number("psn") == qp.number("unacked_psn") &&
@@ -88,6 +98,30 @@ std::string psn_mismatch(const Record &qp)
                        "peer's rq_psn",
                        peer(qp), qp.number(local ? "peer_expected_psn" : "answered_psn"),
                        qp.number("unacked_psn"));
+}
+
+/// Between two nodes, the cluster's record says whether the link is to blame.
+std::optional<Silence> explain_by_cluster(const Record &qp, const std::string &drop,
+                                          const Cluster &cluster)
+{
+    const std::optional<Path> path = cluster.path(qp.device(), qp.text("dgid"));
+    if (!path)
+        return std::nullopt;
+
+    if (drop == "no_qp" && qp.number("rx_pkts") != 0)
+        return Silence{"no_such_qp",
+                       fmt::format("the peer is dead, and the link is not: {} got the "
+                                   "packets, but no longer has a QP {}",
+                                   path->far->host, qp.number("dest_qpn"))};
+    if (drop != "none")
+        return std::nullopt;
+    if (std::string cut = cluster.describe_cut(*path, time_of_silence(qp)); !cut.empty())
+        return Silence{"link_cut", std::move(cut)};
+    if (const std::string shapes = cluster.describe_shapes(*path, time_of_silence(qp));
+        !shapes.empty() && qp.number("psn_mismatch") == 0)
+        return Silence{"peer_silent",
+                       fmt::format("{} did not answer in time, and {}", peer(qp), shapes)};
+    return std::nullopt;
 }
 
 } // namespace
@@ -141,6 +175,8 @@ Silence explain_silence(const Record &qp, const Evidence &evidence)
     if (drop == "none" || drop == "backlog" || drop == "unexpected_response")
         drop = far_drop(qp, evidence);
 
+    if (std::optional<Silence> silence = explain_by_cluster(qp, drop, evidence.cluster))
+        return std::move(*silence);
     if (const std::string why = why_unreachable(qp, drop); !why.empty())
         return {"unreachable", fmt::format("{} is unreachable: {}", qp.text("dgid"), why)};
     if (drop == "no_qp") {

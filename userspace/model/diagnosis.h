@@ -25,6 +25,8 @@ struct Evidence {
 
     Notes notes;
     Connections connections;
+    Cluster cluster;
+    std::vector<dump::Record> far_ends; ///< contexts that serve only to explain other nodes' QPs
 };
 
 /// A failure or a wait. Its text is safe for a terminal.
@@ -43,6 +45,8 @@ struct Diagnosis {
     Site site; ///< of the request that failed
     /// For a move to ERR: how its connection ended, if the connection manager made it.
     std::optional<Remark> connection;
+    /// The QP that it is connected to, if that is on another node of a cluster.
+    std::optional<dump::Record> other_end;
 
     [[nodiscard]] const std::string &device() const { return context.device(); }
     [[nodiscard]] std::optional<uint32_t> qpn() const;
@@ -53,7 +57,9 @@ struct Diagnosis {
     /// Nor did its connection.
     [[nodiscard]] bool harmless() const { return cause == "requested"; }
 
-    /// "dca0 QP 17, app (pid 183, exited): <summary>:", then the details, indented.
+    /// "dca0 QP 17, app (pid 183, exited)"
+    [[nodiscard]] std::string subject() const;
+    /// "<subject>: <summary>:", then the details, indented.
     [[nodiscard]] std::vector<std::string> lines() const;
 };
 
@@ -62,6 +68,9 @@ bool is_command(std::string_view kept, std::string_view name);
 
 /// Drops the responder's side of each refusal whose requester's side is there too.
 void drop_echoes(std::vector<Diagnosis> &failures);
+
+/// Leaves the first end of each connection whose ends failed for one cause. It tells of both.
+void join_ends(std::vector<Diagnosis> &failures);
 
 /// Leaves the latest of each process's failures that are alike, with the numbers of the others.
 void group_alike(std::vector<Diagnosis> &failures);

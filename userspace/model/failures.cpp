@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "model/far_ends.h"
 #include "model/phrases.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -289,10 +290,11 @@ void explain_silence(Diagnosis &failure, const Evidence &evidence, const Record 
     auto [cause, text] = phrases::explain_silence(qp, evidence);
     failure.cause = std::move(cause);
     failure.details = {std::move(text)};
-    if (other != nullptr && failure.cause != "psn_mismatch" && failure.cause != "unreachable")
-        failure.details.push_back(
-            fmt::format("that QP had stopped before, at {}: {}", other->text("time"),
-                        summarise(*other, lower(other->text("fault_cause")))));
+    if (other != nullptr && !failure.other_end && failure.cause != "psn_mismatch" &&
+        failure.cause != "unreachable")
+        failure.details.push_back(fmt::format("that QP had stopped before, at {}: {}",
+                                              other->text("time"),
+                                              phrases::summarise_fault(*other)));
 }
 
 /// The endings of connections, by device and QP.
@@ -314,9 +316,10 @@ void explain_ending(Diagnosis &failure, const Endings &endings)
 }
 
 Diagnosis explain(const Record &qp, const Evidence &evidence, const Faults &faults,
-                  const Endings &endings)
+                  const Endings &endings, const FarEnds &far_ends)
 {
     Diagnosis failure = phrases::about(qp, evidence);
+    failure.other_end = far_ends.of(qp);
     failure.cause = lower(qp.text("fault_cause"));
     failure.summary = summarise(qp, failure.cause);
 
@@ -342,6 +345,8 @@ Diagnosis explain(const Record &qp, const Evidence &evidence, const Faults &faul
         failure.details.push_back(text);
     if (const std::string owner = phrases::peer_owner(qp); !owner.empty())
         failure.details.push_back(owner);
+    if (failure.other_end)
+        failure.details.push_back(far_ends.describe(*failure.other_end));
 
     if (qp.number("fault_status") != 0)
         failure.site = evidence.notes.site_of(qp.device(), qp.index(), qp.number("fault_wr_id"));
@@ -373,6 +378,23 @@ void add_lone_overruns(std::vector<Diagnosis> &failures, const Evidence &evidenc
 }
 
 } // namespace
+
+std::string phrases::summarise_fault(const Record &qp)
+{
+    return summarise(qp, lower(qp.text("fault_cause")));
+}
+
+void join_ends(std::vector<Diagnosis> &failures)
+{
+    std::set<std::tuple<std::string, uint64_t, std::string>> told;
+    for (Diagnosis &failure : std::exchange(failures, {})) {
+        if (told.contains({failure.device(), failure.context.index(), failure.cause}))
+            continue;
+        if (failure.other_end)
+            told.emplace(failure.other_end->device(), failure.other_end->index(), failure.cause);
+        failures.push_back(std::move(failure));
+    }
+}
 
 void drop_echoes(std::vector<Diagnosis> &failures)
 {
@@ -422,6 +444,7 @@ void group_alike(std::vector<Diagnosis> &failures)
 std::vector<Diagnosis> explain_failures(const Evidence &evidence)
 {
     const Faults faults(evidence);
+    const FarEnds far_ends(evidence);
     std::map<const Record *, size_t> ids;
     for (const auto &[qpn, qp] : faults.all())
         ids.emplace(qp, ids.size() + 1);
@@ -434,7 +457,8 @@ std::vector<Diagnosis> explain_failures(const Evidence &evidence)
 
     std::vector<Diagnosis> failures;
     for (const auto &[qpn, qp] : faults.all()) {
-        Diagnosis &failure = failures.emplace_back(explain(*qp, evidence, faults, endings));
+        Diagnosis &failure =
+            failures.emplace_back(explain(*qp, evidence, faults, endings, far_ends));
         failure.id = ids.at(qp);
         if (const Record *refusal = faults.refusal_of(*qp))
             failure.responder = ids.at(refusal);

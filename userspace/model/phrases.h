@@ -20,6 +20,9 @@ std::string peer_owner(const Record &qp);
 /// "QP 18 has no receive posted", in the past tense or the present.
 std::string no_receive(const Record &qp, bool past);
 
+/// "SEND wr_id 7 got no answer in 8 tries", for a QP that has a fault.
+std::string summarise_fault(const Record &qp);
+
 struct Silence {
     std::string cause;
     std::string text;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "model/far_ends.h"
 #include "model/phrases.h"
 #include "util/units.h"
 
@@ -129,6 +130,14 @@ std::vector<Diagnosis> find_waits(const Evidence &evidence, std::chrono::nanosec
             context.is("FULL_CQC") ? examine_cq(context, evidence) : examine_qp(context, evidence);
         if (wait)
             waits.push_back(std::move(*wait));
+    }
+
+    const FarEnds far_ends(evidence);
+    for (Diagnosis &wait : waits) {
+        if (wait.cause != "unsignalled")
+            wait.other_end = far_ends.of(wait.context);
+        if (wait.other_end)
+            wait.details.push_back(far_ends.describe(*wait.other_end));
     }
 
     // A request that cannot go on matters more than a completion that may not be wanted.

@@ -78,7 +78,7 @@ void add_problems(Evidence &evidence, const Dumper &dumper)
 
 Evidence no_evidence(const Source &source)
 {
-    Evidence evidence;
+    Evidence evidence{.cluster = source.cluster()};
     if (source.live())
         evidence.has_exited = [](Pid pid) { return !process_command(pid); };
     return evidence;
@@ -272,6 +272,19 @@ Evidence read_present(const Source &source, const std::vector<Device> &devices)
         add_problems(evidence, dumper);
     }
     return evidence;
+}
+
+void read_far_ends(const Source &source, std::vector<Device> devices, Evidence &evidence)
+{
+    std::set<std::string> wanted;
+    for (const Record &qp : evidence.snapshots) {
+        if (qp.number("fault_cause") == 0)
+            continue;
+        if (const auto path = evidence.cluster.path(qp.device(), qp.text("dgid")))
+            wanted.insert(path->far->device);
+    }
+    std::erase_if(devices, [&](const Device &device) { return !wanted.contains(device.name); });
+    evidence.far_ends = read_present(source, devices).contexts;
 }
 
 } // namespace dca

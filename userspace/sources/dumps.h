@@ -55,4 +55,7 @@ std::string collect_dump(const Source &source, const Device &device);
 Evidence read_past(const Source &source, const std::vector<Device> &devices);
 Evidence read_present(const Source &source, const std::vector<Device> &devices);
 
+/// Fills in Evidence::far_ends for the failures of a cluster's nodes.
+void read_far_ends(const Source &source, std::vector<Device> devices, Evidence &evidence);
+
 } // namespace dca

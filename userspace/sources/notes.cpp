@@ -86,6 +86,7 @@ Connections read_connections(const Source &source, const std::vector<Device> &de
     if (!std::ranges::all_of(connections.ends,
                              [](const Connection &end) { return end.pid.has_value(); }))
         find_listeners(connections, read_cm_ids(source, devices));
+    find_cuts(connections, source.cluster());
     return connections;
 }
 

@@ -235,6 +235,17 @@ void write_diagnosis(JsonWriter &json, const Diagnosis &diagnosis)
     });
     json.field("connection",
                diagnosis.connection ? unless_empty(diagnosis.connection->kind) : std::nullopt);
+    if (const std::optional<Record> &other = diagnosis.other_end) {
+        json.key("other_end").object([&] {
+            json.field("device", other->device());
+            json.field("qpn", other->index());
+            json.field("pid", other->number("pid"));
+            json.field("comm", other->text("comm"));
+            json.key("context").object([&] { write_values(json, other->values()); });
+        });
+    } else {
+        json.key("other_end").null();
+    }
     write_site(json, diagnosis.site);
     json.key("context").object([&] { write_values(json, context.values()); });
 }

@@ -2,6 +2,7 @@
 add_executable(tool-test
   bundle_test.cpp
   capture_test.cpp
+  cluster_test.cpp
   commands_test.cpp
   diagnosis_test.cpp
   doctor_test.cpp
