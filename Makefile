@@ -41,25 +41,26 @@ demo: ## Show pools filling and draining in a guest, and memory beside stock rxe
 	@tests/vm/guest --kernel $(GUEST) --timeout 900 -- bash tests/guest/demo.sh
 
 # The user's words reach tests/vm/run through the environment, so that neither
-# make nor a shell expands them. ENV, OUT, TIMEOUT and USER are common names, so they
-# count only on the command line.
-unexport CMD ENV OUT
+# make nor a shell expands them. ENV, NODES, OUT, TIMEOUT and USER are common names,
+# so they count only on the command line.
+unexport CMD ENV NODES OUT
 given = $(if $(filter command,$(origin $1)),$(value $1))
 shell run: export RUN_CMD := $(value CMD)
 shell run: export RUN_ENV := $(call given,ENV)
+shell run: export RUN_NODES := $(call given,NODES)
 shell run: export RUN_OUT := $(call given,OUT)
 shell run: export RUN_TIMEOUT := $(call given,TIMEOUT)
 shell run: export RUN_USER := $(call given,USER)
 shell run: export RUN_DIR := $(or $(value PWD),$(CURDIR))
 shell run: export RUN := $(abspath $(dir $(MAKEFILE_LIST)))/tests/vm/run
-IN_GUEST = cd "$$RUN_DIR" && exec "$$RUN" --kernel $(GUEST) --envs "$$RUN_ENV" \
+IN_GUEST = cd "$$RUN_DIR" && exec "$$RUN" --kernel $(GUEST) --envs "$$RUN_ENV" --nodes "$$RUN_NODES" \
 	--user "$$RUN_USER" --out "$$RUN_OUT" --timeout "$$RUN_TIMEOUT" $(if $(MEMORY),--memory $(MEMORY)) \
 	$(if $(filter-out 0,$(call given,STRICT)),--strict $(if $(SEED),--seed "$$SEED"))
 
 shell: ## A root shell in a guest with dca0 up
 	@$(IN_GUEST) --shell
 
-run: ## CMD='...' in such a guest, from your directory [ENV= OUT= TIMEOUT= MEMORY= USER= STRICT=1]
+run: ## CMD='...' in such a guest, from your directory [ENV= OUT= TIMEOUT= MEMORY= USER= NODES= STRICT=1]
 	@test -n "$$RUN_CMD" || { echo "usage: make run CMD='command'" >&2; exit 2; }
 	@$(IN_GUEST) -- bash -c "$$RUN_CMD"
 
