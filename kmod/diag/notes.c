@@ -8,7 +8,10 @@
 
 #define LOG_LENGTH 2048
 
-/* @key is the same for repeats. The sites in @note point into @sites. */
+/*
+ * @key is the same for repeats, and @latest is the last one's monotonic time.
+ * The sites in @note point into @sites.
+ */
 struct entry {
 	struct hlist_node node;
 	unsigned long key;
@@ -17,6 +20,7 @@ struct entry {
 	char comm[TASK_COMM_LEN];
 	pid_t pid;
 	u64 time;
+	u64 latest;
 	u64 count;
 	struct dca_note note;
 	char sites[];
@@ -46,6 +50,7 @@ static bool count_repeat(const struct dca_pool *pool, const struct dca_note *not
 	hash_for_each_possible(repeats, entry, node, key + pool->id) {
 		if (entry->key == key && entry->pool_id == pool->id &&
 		    entry->note.what == note->what && entry->note.detail == note->detail) {
+			entry->latest = ktime_get_ns();
 			entry->count++;
 			return true;
 		}
@@ -69,6 +74,7 @@ static struct entry *entry_create(const struct dca_pool *pool, const struct dca_
 	strscpy(entry->comm, pool->comm, sizeof(entry->comm));
 	entry->pid = pool->pid;
 	entry->time = ktime_get_real_ns();
+	entry->latest = ktime_get_ns();
 	entry->count = 1;
 	entry->note = *note;
 	entry->note.subject.wr_id = dca_conceal(pool, note->subject.wr_id);
@@ -106,6 +112,20 @@ void dca_note_add(struct dca_pool *pool, enum dca_note_kind kind, const struct d
 			append(kind, entry);
 	}
 	spin_unlock_irqrestore(&notes_lock, flags);
+}
+
+/* Whether @pool has been refused a verb at or after @since, by ktime_get_ns(). */
+bool dca_notes_have_refusal(const struct dca_pool *pool, u64 since)
+{
+	struct entry **log = logs[DCA_NOTE_REFUSAL];
+	bool found = false;
+	unsigned int i;
+
+	spin_lock_irq(&notes_lock);
+	for (i = 0; i < LOG_LENGTH && log[i] && !found; i++)
+		found = log[i]->pool_id == pool->id && log[i]->latest >= since;
+	spin_unlock_irq(&notes_lock);
+	return found;
 }
 
 /* No pool and no reader is left. */

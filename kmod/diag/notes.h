@@ -54,6 +54,7 @@ struct dca_note {
 };
 
 void dca_note_add(struct dca_pool *pool, enum dca_note_kind kind, const struct dca_note *note);
+bool dca_notes_have_refusal(const struct dca_pool *pool, u64 since);
 void dca_notes_forget_all(void);
 
 extern const struct file_operations dca_notes_fops;

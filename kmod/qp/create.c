@@ -140,7 +140,7 @@ static int dca_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 		dca_qp_destroy_reserve(qp);
 		close_rings(qp);
 		dca_table_remove(dev, DCA_TABLE_QP, qp->handle);
-		return err;
+		return dca_refuse(qp->pool, err, "create_qp", "error", -err, 0);
 	}
 
 	dca_qp_get_cap(qp, &init->cap);

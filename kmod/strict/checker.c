@@ -262,7 +262,7 @@ void dca_strict_remove_cq(struct dca_cq *cq)
 	struct dca_checker *checker = cq->pool->checker;
 
 	down_write(&checker->objects_lock);
-	list_del(&cq->strict->link);
+	dca_wakeups_remove_cq(checker, cq->strict);
 	up_write(&checker->objects_lock);
 	kfree(cq->strict);
 }

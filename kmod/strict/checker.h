@@ -28,6 +28,7 @@ struct dca_strict_terms {
 struct dca_call {
 	pid_t thread;
 	const char *site;
+	u64 began;
 	int channel;
 	struct dca_strict_srq *new_srq;
 };
@@ -40,6 +41,7 @@ struct dca_call {
  * @bytes: memory that tracked requests take
  * @writers: the device's writes to this process's memory that are under way
  * @files: the library's open files; only they start the watchdog
+ * @in_open_polls: as in a QP, at the last post to any queue
  * @objects_lock: guards the next five, and keeps their objects alive
  * @qps: by number
  * @srqs: by their address in the program
@@ -63,6 +65,7 @@ struct dca_checker {
 	atomic_long_t bytes;
 	atomic_t writers;
 	atomic_t files;
+	u32 in_open_polls;
 
 	struct rw_semaphore objects_lock;
 	struct xarray qps;
@@ -164,6 +167,7 @@ struct dca_strict_qp {
  * @was_armed: ever
  * @stale_looks: how often in a row the watchdog has found it neglected
  * @consumer: its consumer index at the last of those looks
+ * @suspicion: a lost wake-up, unless another thread polls it yet; none if it has no detail
  */
 struct dca_strict_cq {
 	struct dca_cq *cq;
@@ -174,6 +178,7 @@ struct dca_strict_cq {
 	bool was_armed;
 	u32 stale_looks;
 	u32 consumer;
+	struct dca_note suspicion;
 };
 
 static inline void dca_misuse(struct dca_checker *checker, const struct dca_note *note)
@@ -210,7 +215,10 @@ void dca_pacing_hurry_datagrams(struct dca_checker *checker);
 struct dca_subject dca_send_subject(const struct dca_qp *qp, u32 opcode, u64 wr_id);
 bool dca_sends_check_shape(struct dca_strict_qp *strict, const struct dca_subject *subject,
 			   u32 num_sge, u32 inline_bytes);
-void dca_sends_note_overflow(struct dca_strict_qp *strict, const struct dca_subject *subject);
+void dca_sends_check_inline(struct dca_strict_qp *strict, const struct dca_subject *subject,
+			    unsigned long start, u32 length);
+void dca_sends_note_overflow(struct dca_strict_qp *strict, const struct dca_subject *subject,
+			     u32 unposted);
 void dca_sends_clear(struct dca_strict_qp *strict);
 
 /* receives.c */
@@ -227,7 +235,8 @@ void dca_judge_cqe(struct dca_checker *checker, const struct dca_subject *subjec
 /* wakeups.c */
 void dca_wakeups_init(struct dca_checker *checker);
 void dca_wakeups_stop(struct dca_checker *checker);
-void dca_wakeups_sleep(struct dca_checker *checker, u32 channel, const char *site);
+void dca_wakeups_sleep(struct dca_checker *checker, u32 channel, const char *site, bool delegates);
 void dca_wakeups_wake(struct dca_checker *checker, u32 channel);
+void dca_wakeups_remove_cq(struct dca_checker *checker, struct dca_strict_cq *strict);
 
 #endif /* DCA_STRICT_CHECKER_H */

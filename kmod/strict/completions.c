@@ -12,6 +12,7 @@ void dca_check_cq_room(struct dca_cq *cq, const struct dca_subject *subject, u32
 	/* Read again, and second: a request that completes meanwhile must not count twice. */
 	if (coming > 1)
 		coming = clamp_t(u32, atomic_read(&cq->strict->promised), 1, coming);
+	needed -= min(needed, READ_ONCE(cq->pool->checker->in_open_polls));
 	needed += coming;
 	if (needed <= depth)
 		return;

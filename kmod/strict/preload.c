@@ -5,6 +5,7 @@
  * whatever a process says there can mislead only its own findings.
  */
 #include <linux/miscdevice.h>
+#include <linux/nospec.h>
 
 #include "base/observe.h"
 #include "strict/abi.h"
@@ -31,6 +32,7 @@ static struct dca_pool *find_own_pool(const char *device)
 
 static int attach(struct file *file, struct dca_abi_attach __user *user)
 {
+	static const struct dca_caps own_caps = { DCA_CAPS(DCA_CAP_DEFAULT) };
 	struct dca_abi_attach args;
 	struct dca_pool *pool;
 
@@ -51,6 +53,7 @@ static int attach(struct file *file, struct dca_abi_attach __user *user)
 	atomic_inc(&pool->checker->files);
 	WRITE_ONCE(pool->tally.preloaded, true);
 	args.strict = pool->tally.strict;
+	args.exact = args.strict || memcmp(&pool->caps, &own_caps, sizeof(own_caps));
 	args.caps = pool->caps;
 	return copy_to_user(user, &args, sizeof(args)) ? -EFAULT : 0;
 }
@@ -95,10 +98,33 @@ static int bracket_verb(struct dca_checker *checker, const struct dca_abi_call *
 		err = xa_err(xa_store(&checker->srqs, srq->address, srq, GFP_KERNEL_ACCOUNT));
 	}
 	announce(&checker->call, begin ? current->pid : 0, site);
+	checker->call.began = ktime_get_ns();
 	checker->call.channel = args->channel;
 	checker->call.new_srq = NULL;
 	up_write(&checker->objects_lock);
 	return err;
+}
+
+static int on_refusal(struct dca_pool *pool, const struct dca_abi_refusal __user *user)
+{
+#define NAME(name) #name,
+	static const char *const verbs[] = { DCA_ABI_VERBS(NAME) };
+	static const char *const reasons[] = { DCA_ABI_REASONS(NAME) };
+	struct dca_abi_refusal args;
+	struct dca_refusal refusal;
+
+	if (copy_from_user(&args, user, sizeof(args)))
+		return -EFAULT;
+	if (args.verb >= ARRAY_SIZE(verbs) || args.reason >= ARRAY_SIZE(reasons))
+		return -EINVAL;
+
+	refusal = (struct dca_refusal){ verbs[array_index_nospec(args.verb, ARRAY_SIZE(verbs))],
+					reasons[array_index_nospec(args.reason,
+								   ARRAY_SIZE(reasons))],
+					args.value, args.limit, args.qpn };
+	if (!dca_notes_have_refusal(pool, READ_ONCE(pool->checker->call.began)))
+		dca_observe_refusal(pool, &refusal);
+	return 0;
 }
 
 static int on_send(struct dca_qp *qp, unsigned int command, const struct dca_abi_call *args,
@@ -113,8 +139,10 @@ static int on_send(struct dca_qp *qp, unsigned int command, const struct dca_abi
 	subject = dca_send_subject(qp, args->opcode, args->wr_id);
 	if (command == DCA_ABI_SEND)
 		strict->in_open_polls = args->value;
+	else if (command == DCA_ABI_INLINE)
+		dca_sends_check_inline(strict, &subject, args->sges, args->value);
 	else if (command == DCA_ABI_SQ_FULL)
-		dca_sends_note_overflow(strict, &subject);
+		dca_sends_note_overflow(strict, &subject, args->value);
 	else
 		named = dca_sends_check_shape(strict, &subject, args->num_sge, args->value);
 	spin_unlock_bh(&qp->req.lock);
@@ -157,6 +185,8 @@ static int on_post(struct dca_checker *checker, unsigned int command,
 	if (copy_from_user(sge, u64_to_user_ptr(args->sges), count * sizeof(*sge)))
 		return -EFAULT;
 
+	if (command == DCA_ABI_SEND || command == DCA_ABI_RECV)
+		WRITE_ONCE(checker->in_open_polls, args->value);
 	down_read(&checker->objects_lock);
 	err = on_queue(checker, command, args, site, sge);
 	up_read(&checker->objects_lock);
@@ -179,20 +209,17 @@ static int on_call(struct dca_checker *checker, unsigned int command, const void
 	case DCA_ABI_SEND:
 	case DCA_ABI_SEND_REFUSED:
 	case DCA_ABI_SQ_FULL:
+	case DCA_ABI_INLINE:
 	case DCA_ABI_RECV:
 	case DCA_ABI_RECV_REFUSED:
 		return on_post(checker, command, &args, site);
 	case DCA_ABI_LOOK:
 		return dca_pacing_look(checker, args.value);
 	case DCA_ABI_SLEEP:
-		dca_wakeups_sleep(checker, args.channel, site);
+		dca_wakeups_sleep(checker, args.channel, site, args.value);
 		return 0;
 	case DCA_ABI_WAKE:
 		dca_wakeups_wake(checker, args.channel);
-		return 0;
-	case DCA_ABI_BAD_ACCESS:
-		dca_observe_refusal(checker->pool, &(struct dca_refusal){ "reg_mr", "local_write",
-									  args.value });
 		return 0;
 	default:
 		return -ENOTTY;
@@ -210,6 +237,8 @@ static long preload_ioctl(struct file *file, unsigned int command, unsigned long
 		return -ENOTTY;
 	if (command == DCA_ABI_SITE)
 		return add_site(pool->checker, user);
+	if (command == DCA_ABI_REFUSED)
+		return on_refusal(pool, user);
 	return on_call(pool->checker, command, user);
 }
 

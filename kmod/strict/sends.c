@@ -54,18 +54,22 @@ static void reap(struct dca_strict_qp *strict)
 	}
 }
 
-/* @subject is about to be posted, and the SQ has no room for it. */
-void dca_sends_note_overflow(struct dca_strict_qp *strict, const struct dca_subject *subject)
+/* @subject is about to be posted, after @unposted others, and the SQ has no room for it. */
+void dca_sends_note_overflow(struct dca_strict_qp *strict, const struct dca_subject *subject,
+			     u32 unposted)
 {
 	struct dca_cq *cq = send_cq(strict);
 	const bool signalled = !list_empty(&strict->unpolled) || atomic_read(&cq->strict->promised);
+	struct dca_note note = { "sq-overflow", signalled ? "unpolled" : "unsignalled", *subject };
 
 	lockdep_assert_held(&strict->qp->req.lock);
 
-	dca_misuse(strict->checker,
-		   &(struct dca_note){ "sq-overflow", signalled ? "unpolled" : "unsignalled",
-				       *subject, .value = strict->posted - strict->reaped + 1,
-				       .limit = strict->cap.max_send_wr });
+	reap(strict);
+	if (unposted >= strict->cap.max_send_wr)
+		note.detail = "batch";
+	note.value = strict->posted - strict->reaped + unposted + 1;
+	note.limit = strict->cap.max_send_wr;
+	dca_misuse(strict->checker, &note);
 }
 
 /* A CQE that was not tracked frees slots unseen. */
@@ -74,7 +78,7 @@ static void check_sq_room(struct dca_strict_qp *strict, const struct dca_subject
 	reap(strict);
 	if (strict->posted - strict->reaped >= strict->cap.max_send_wr &&
 	    !READ_ONCE(strict->checker->pool->tally.lost_track))
-		dca_sends_note_overflow(strict, subject);
+		dca_sends_note_overflow(strict, subject, 0);
 }
 
 /* Hardware keeps to max_rd_atomic by itself, but cannot know that the peer takes fewer. */
@@ -116,6 +120,21 @@ static void check_source(struct dca_strict_qp *strict, const struct dca_tracked 
 	if (writer)
 		note_missing_fence(strict, request, writer,
 				   writer->qp == strict->qp ? "reads" : "other_qp");
+	spin_unlock(&checker->lock);
+}
+
+/* Inline data is read by the post itself, so no fence can make it wait. */
+void dca_sends_check_inline(struct dca_strict_qp *strict, const struct dca_subject *subject,
+			    unsigned long start, u32 length)
+{
+	struct dca_checker *checker = strict->checker;
+	const struct dca_tracked *writer;
+
+	spin_lock(&checker->lock);
+	writer = length ? dca_tracked_writer_at(checker, start, start + length - 1) : NULL;
+	if (writer)
+		dca_misuse(checker, &(struct dca_note){ "missing-fence", "inline", *subject,
+							writer->subject });
 	spin_unlock(&checker->lock);
 }
 

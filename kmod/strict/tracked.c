@@ -281,6 +281,17 @@ struct dca_tracked *dca_tracked_find_writer(struct dca_checker *checker,
 	return NULL;
 }
 
+/* The same for a range of the program's addresses, whatever has been fenced. */
+struct dca_tracked *dca_tracked_writer_at(struct dca_checker *checker, unsigned long start,
+					  unsigned long last)
+{
+	struct dca_interval *sink = tree_iter_first(&checker->sinks, start, last);
+
+	lockdep_assert_held(&checker->lock);
+
+	return sink ? container_of(sink, struct dca_span, use)->request : NULL;
+}
+
 void dca_strict_write_begin(const struct dca_mr_ref *ref)
 {
 	atomic_inc(&ref->mr->strict->checker->writers);

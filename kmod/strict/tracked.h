@@ -99,6 +99,8 @@ void dca_tracked_unwatch(struct dca_checker *checker, struct dca_tracked *reques
 void dca_tracked_destroy(struct dca_checker *checker, struct dca_tracked *request);
 struct dca_tracked *dca_tracked_find_writer(struct dca_checker *checker,
 					    const struct dca_tracked *request, u64 fenced);
+struct dca_tracked *dca_tracked_writer_at(struct dca_checker *checker, unsigned long start,
+					  unsigned long last);
 
 /* regions.c */
 unsigned long dca_region_address(const struct dca_mr_ref *ref);

@@ -3,6 +3,9 @@
  * Lost wake-ups. The library says when a thread waits on a completion channel. A
  * watchdog then looks for a CQ of that channel whose CQEs stay unpolled while the thread
  * sleeps on. Had an event been raised, the thread would have woken.
+ *
+ * A thread may instead hand its events to others, which can be slow. Then the CQEs must
+ * stay unpolled until the rescue, or until their CQ is destroyed.
  */
 #include "core/notify.h"
 #include "strict/checker.h"
@@ -19,6 +22,7 @@
 struct sleeper {
 	struct pid *thread;
 	const char *site;
+	bool delegates;
 	bool has_armed;
 	bool was_seen;
 };
@@ -48,12 +52,24 @@ static u32 count_neglected(struct dca_strict_cq *strict, const struct sleeper *s
 	pending = dca_cq_sync(cq);
 	if (cq->armed == IB_CQ_SOLICITED && cq->completions - cq->solicited >= pending)
 		pending = 0;
-	if (cq->polled != strict->consumer)
+	/* The CQE that raised the last event is still there, so its worker has been told. */
+	if (sleeper->delegates && cq->completions - cq->announced < pending)
+		pending = 0;
+	if (cq->polled != strict->consumer) {
 		strict->stale_looks = 0;
+		strict->suspicion.detail = NULL;
+	}
 	strict->consumer = cq->polled;
 	*armed = cq->armed;
 	spin_unlock_irq(&cq->lock);
 	return pending;
+}
+
+static void confirm(struct dca_checker *checker, struct dca_strict_cq *strict)
+{
+	if (strict->suspicion.detail)
+		dca_misuse(checker, &strict->suspicion);
+	strict->suspicion.detail = NULL;
 }
 
 static void examine_cq(struct dca_checker *checker, struct dca_strict_cq *strict)
@@ -75,8 +91,11 @@ static void examine_cq(struct dca_checker *checker, struct dca_strict_cq *strict
 	if (++strict->stale_looks == LOOKS_TO_REPORT + 1) {
 		note.detail = armed ? "armed_late" : "not_armed";
 		note.subject.site = sleeper->site;
-		dca_misuse(checker, &note);
+		strict->suspicion = note;
+		if (!sleeper->delegates)
+			confirm(checker, strict);
 	} else if (strict->stale_looks == LOOKS_TO_RESCUE) {
+		confirm(checker, strict);
 		strict->stale_looks = 0;
 		dca_notify(NULL, &strict->cq->ibcq, DCA_NOTIFY_COMPLETION);
 	}
@@ -112,7 +131,7 @@ static void sleeper_free(struct sleeper *sleeper)
 	kfree(sleeper);
 }
 
-void dca_wakeups_sleep(struct dca_checker *checker, u32 channel, const char *site)
+void dca_wakeups_sleep(struct dca_checker *checker, u32 channel, const char *site, bool delegates)
 {
 	struct sleeper *sleeper, *old;
 
@@ -122,6 +141,7 @@ void dca_wakeups_sleep(struct dca_checker *checker, u32 channel, const char *sit
 
 	sleeper->thread = get_pid(task_pid(current));
 	sleeper->site = site;
+	sleeper->delegates = delegates && !thread_group_empty(current);
 	down_write(&checker->objects_lock);
 	old = xa_store(&checker->sleepers, channel, sleeper, GFP_KERNEL_ACCOUNT);
 	sleeper_free(xa_is_err(old) ? sleeper : old);
@@ -135,6 +155,15 @@ void dca_wakeups_wake(struct dca_checker *checker, u32 channel)
 	down_write(&checker->objects_lock);
 	sleeper_free(xa_erase(&checker->sleepers, channel));
 	up_write(&checker->objects_lock);
+}
+
+void dca_wakeups_remove_cq(struct dca_checker *checker, struct dca_strict_cq *strict)
+{
+	lockdep_assert_held(&checker->objects_lock);
+
+	if (strict->suspicion.detail && (u32)dca_cq_polled(strict->cq) == strict->consumer)
+		confirm(checker, strict);
+	list_del(&strict->link);
 }
 
 void dca_wakeups_init(struct dca_checker *checker)

@@ -174,6 +174,8 @@ static struct ib_mr *dca_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, 
 	mr = mr_create(ibpd, DCA_MKEY_USER, umem_pages(umem));
 	if (IS_ERR(mr)) {
 		umem_unpin(to_dca_pd(ibpd), umem);
+		dca_refuse(pool, PTR_ERR(mr), "reg_mr", "max_mr", length,
+			   ibpd->device->attrs.max_mr);
 		return ERR_CAST(mr);
 	}
 

@@ -47,6 +47,10 @@ constexpr std::array wordings{
             "{request} reads what the unfinished {earlier} of {other} writes",
             "hardware keeps no order between QPs, and may send the old bytes",
             "first poll the earlier request's completion: a fence holds only within one QP"},
+    Wording{"missing-fence", "inline",
+            "{request} sends inline what the unfinished {earlier} writes",
+            "inline data is copied during the post, so hardware may send the old bytes",
+            "first poll the earlier request's completion: no fence delays that copy"},
     Wording{"missing-fence", "",
             "{request} changes the remote memory that the unfinished {earlier} reads",
             "the peer may carry it out first, and the READ then returns the new bytes",
@@ -56,6 +60,10 @@ constexpr std::array wordings{
             "hardware frees an unsignalled request's slot only when a later completion is polled, "
             "and fails this post with ENOMEM",
             "signal at least one in every {limit} requests, and poll its completion"},
+    Wording{
+        "sq-overflow", "batch",
+        "the batch that ends with {request} makes {value} outstanding in a send queue of {limit}",
+        "hardware refuses the whole batch", "post smaller batches, or raise max_send_wr"},
     Wording{"sq-overflow", "", "{request} makes {value} outstanding in a send queue of {limit}",
             "hardware frees a slot only when its completion, or a later one, is polled, and fails "
             "this post with ENOMEM",

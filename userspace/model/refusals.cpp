@@ -3,9 +3,11 @@
 #include "model/note.h"
 #include "util/text.h"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <map>
+#include <system_error>
 
 namespace dca {
 namespace {
@@ -35,6 +37,14 @@ std::string name_attributes(uint64_t mask)
     return join(set, ", ");
 }
 
+/// A GID travels as two halves.
+std::string name_gid(const Note &note)
+{
+    const std::array halves{htobe64(note.value), htobe64(note.limit)};
+    std::array<char, INET6_ADDRSTRLEN> text{};
+    return inet_ntop(AF_INET6, halves.data(), text.data(), text.size());
+}
+
 std::string state_reason(const Note &note)
 {
     // {0} is the value, and {1} the limit.
@@ -44,6 +54,21 @@ std::string state_reason(const Note &note)
         {"cq", "send_cq or recv_cq is missing"},
         {"max_qp", "the device has its max_qp of {1} QPs, or is out of memory"},
         {"port_num", "port_num is {0}, and the only port is {1}"},
+        {"max_mr", "the device has its max_mr of {1} MRs, or no memory to map {0} more bytes"},
+        {"cgroup", "the process's RDMA cgroup has all the objects that its rdma.max allows"},
+        {"ah_port_num", "ah_attr.port_num is {0}, and the only port is {1}"},
+        {"is_global", "ah_attr.is_global is 0, and RoCE needs 1, with a GID in grh.dgid"},
+        {"sgid_index", "grh.sgid_index is {0}, where the port has no GID; its last is at {1}"},
+        {"gid_family", "grh.sgid_index is {0}, an IPv{1} address, and grh.dgid is not one"},
+        {"no_dgid", "grh.dgid is all zeros, and must be the peer's GID"},
+        {"alt_path", "attr_mask has IBV_QP_ALT_PATH, and RoCE has no alternate path"},
+        {"qkey", "qkey is {0:#x}, and one above {1:#x} needs privilege"},
+        {"comp_mask", "comp_mask is {0:#x}: it needs IBV_QP_INIT_ATTR_PD, and may have {1:#x}"},
+        {"send_ops_flags", "send_ops_flags is {0:#x}, and this type of QP takes only {1:#x}"},
+        {"comp_vector", "comp_vector is {0}, and must be below num_comp_vectors, which is {1}"},
+        {"on_demand", "access is {0:#x}, and the device does not offer IBV_ACCESS_ON_DEMAND"},
+        {"access_bits", "access is {0:#x}, of which the device does not take {1:#x}"},
+        {"iova_offset", "iova is {0:#x}, and must have the same offset in its page as {1:#x}"},
         {"busy", "{0} requests are in flight, or the send queue is still draining"},
         {"access", "access is {0:#x}, and the device takes only {1:#x}"},
         {"local_write", "access is {0:#x}: remote writes and atomics need IBV_ACCESS_LOCAL_WRITE"},
@@ -61,6 +86,14 @@ std::string state_reason(const Note &note)
     const std::string field = printable(note.detail);
     if (const auto phrase = fixed.find(field); phrase != fixed.end())
         return fmt::format(fmt::runtime(phrase->second), note.value, note.limit);
+    if (field == "error")
+        return fmt::format("it failed with errno {}: {}", note.value,
+                           std::generic_category().message(static_cast<int>(note.value)));
+    if (field == "no_route")
+        return fmt::format("grh.dgid is {}, to which there is no route from the GID at sgid_index",
+                           name_gid(note));
+    if (field == "no_neighbour")
+        return fmt::format("grh.dgid is {}, and no host answers for that address", name_gid(note));
     if (field == "transition")
         return fmt::format("qp_state is {}, to which a QP in {} cannot move",
                            name_state(note.value), name_state(note.limit));

@@ -33,6 +33,17 @@ void *find_real(const char *name)
 	return real;
 }
 
+/*
+ * AddressSanitizer wants to be the first library, but has no need to be before ours. "run" says
+ * so in ASAN_OPTIONS, and this does where a script replaces that. A program's own comes first.
+ */
+EXPORT const char *asan_defaults(void) __asm__("__asan_default_options");
+
+const char *asan_defaults(void)
+{
+	return "verify_asan_link_order=0";
+}
+
 /* With NULL, the first. */
 struct attachment *next_attachment(struct attachment *after)
 {
@@ -81,6 +92,7 @@ static bool attach(struct attachment *attachment, struct ibv_context *context)
 	}
 
 	attachment->strict = args.strict;
+	attachment->exact = args.exact;
 	attachment->caps = args.caps;
 	attachment->context = context;
 	wrap_object_ops(context);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The verbs that make and change objects. Each is announced with its call site. What a
- * program is told it got is cut down to what it asked for, which is all that every
- * device gives.
+ * The verbs that make and change objects. Each is announced with its call site. In strict
+ * mode, or like another NIC, what a program is told it got is cut down to what it asked for,
+ * which is all that every device gives.
  */
 #include <errno.h>
 #include <sys/param.h>
@@ -33,103 +33,131 @@ static void __attribute__((constructor)) prepare_for_fork(void)
 static struct attachment *begin(struct ibv_context *context, const struct ibv_comp_channel *channel)
 {
 	struct attachment *attachment = in_verb ? NULL : attachment_of(context);
+	struct dca_abi_call call = { .channel = -1 };
 
 	if (!attachment)
 		return NULL;
 
 	in_verb = true;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	/* This takes the loader's lock, under which another thread's constructor may call a verb. */
+	call.site = call_site(attachment);
+	if (channel)
+		call.channel = channel->fd;
 	pthread_mutex_lock(&verb_lock);
-	tell(attachment, DCA_ABI_BEGIN,
-	     &(struct dca_abi_call){ .site = call_site(attachment),
-				     .channel = channel ? channel->fd : -1 });
+	tell(attachment, DCA_ABI_BEGIN, &call);
 	return attachment;
 }
 
 static void end(struct attachment *attachment, const struct ibv_srq *new_srq)
 {
-	if (!attachment)
-		return;
-
 	tell(attachment, DCA_ABI_END, &(struct dca_abi_call){ .srq = (uintptr_t)new_srq });
 	pthread_mutex_unlock(&verb_lock);
 	pthread_setcancelstate(cancel_state, NULL);
 	in_verb = false;
 }
 
-#define ANNOUNCED(context, channel, call) ({			\
-	struct attachment *announced = begin(context, channel);	\
-	__auto_type result = (call);				\
-								\
-	end(announced, NULL);					\
-	result;							\
+static void report(const struct attachment *attachment, enum dca_abi_verb verb,
+		   struct dca_abi_refusal refusal)
+{
+	refusal.verb = verb;
+	tell(attachment, DCA_ABI_REFUSED, &refusal);
+}
+
+/* A verb returns an error or a pointer. */
+#define ERROR_OF(got) _Generic(got, int : abs((int)(intptr_t)(got)), default : (got) ? 0 : errno)
+
+/* @why is evaluated only if the verb failed, and may use "error". */
+#define ANNOUNCED(verb, context, channel, call, why) ({					\
+	struct attachment *announced = begin(context, channel);				\
+	__auto_type result = (call);							\
+	const int saved = errno;							\
+	const int error = ERROR_OF(result);						\
+											\
+	if (announced && error)								\
+		report(announced, DCA_VERB_##verb, why);				\
+	if (announced)									\
+		end(announced, _Generic(result, struct ibv_srq * : result, default : NULL)); \
+	errno = saved;									\
+	result;										\
 })
+
+#define PLAINLY(verb, context, call) ANNOUNCED(verb, context, NULL, call, explain_error(error))
+
+static bool is_exact(const struct ibv_context *context)
+{
+	const struct attachment *attachment = attachment_of(context);
+
+	return attachment && attachment->exact;
+}
 
 EXPORT struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
 {
-	return ANNOUNCED(context, NULL, REAL(ibv_alloc_pd)(context));
+	return PLAINLY(alloc_pd, context, REAL(ibv_alloc_pd)(context));
 }
 
 EXPORT struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 {
-	return ANNOUNCED(pd->context, NULL, REAL(ibv_create_ah)(pd, attr));
+	return ANNOUNCED(create_ah, pd->context, NULL, REAL(ibv_create_ah)(pd, attr),
+			 explain_ah(pd->context, attr, error));
 }
 
 static struct ibv_mw *alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
 {
-	return ANNOUNCED(pd->context, NULL, provider.context.ops.alloc_mw(pd, type));
+	return PLAINLY(alloc_mw, pd->context, provider.context.ops.alloc_mw(pd, type));
 }
 
 EXPORT struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova,
 				       unsigned int access)
 {
-	struct attachment *attachment = begin(pd->context, NULL);
-	struct ibv_mr *mr = REAL(ibv_reg_mr_iova2)(pd, addr, length, iova, access);
-
-	if (!mr && attachment && !(access & IBV_ACCESS_LOCAL_WRITE) &&
-	    access & (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC))
-		tell(attachment, DCA_ABI_BAD_ACCESS, &(struct dca_abi_call){ .value = access });
-	end(attachment, NULL);
-	return mr;
+	return ANNOUNCED(reg_mr, pd->context, NULL,
+			 REAL(ibv_reg_mr_iova2)(pd, addr, length, iova, access),
+			 explain_mr(addr, iova, access, error));
 }
 
 EXPORT struct ibv_mr *ibv_reg_mr_iova(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova,
 				      int access)
 {
-	return ibv_reg_mr_iova2(pd, addr, length, iova, access);
+	return ANNOUNCED(reg_mr, pd->context, NULL,
+			 REAL(ibv_reg_mr_iova)(pd, addr, length, iova, access),
+			 explain_mr(addr, iova, access, error));
 }
 
 EXPORT struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *addr, size_t length, int access)
 {
-	return ibv_reg_mr_iova2(pd, addr, length, (uintptr_t)addr, access);
+	return ANNOUNCED(reg_mr, pd->context, NULL, REAL(ibv_reg_mr)(pd, addr, length, access),
+			 explain_mr(addr, (uintptr_t)addr, access, error));
 }
 
 EXPORT int ibv_dereg_mr(struct ibv_mr *mr)
 {
-	return ANNOUNCED(mr->context, NULL, REAL(ibv_dereg_mr)(mr));
+	return PLAINLY(dereg_mr, mr->context, REAL(ibv_dereg_mr)(mr));
 }
 
 EXPORT struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, void *cq_context,
 				    struct ibv_comp_channel *channel, int comp_vector)
 {
-	struct ibv_cq *cq = ANNOUNCED(context, channel,
+	struct ibv_cq *cq = ANNOUNCED(create_cq, context, channel,
 				      REAL(ibv_create_cq)(context, cqe, cq_context, channel,
-							  comp_vector));
+							  comp_vector),
+				      explain_cq(context, comp_vector, error));
 
-	if (cq && attachment_of(context))
+	if (cq && is_exact(context))
 		cq->cqe = cqe;
 	return cq;
 }
 
 static struct ibv_cq_ex *create_cq_ex(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr)
 {
-	struct ibv_cq_ex *cq = ANNOUNCED(context, attr->channel,
-					 provider.create_cq_ex(context, attr));
+	struct ibv_cq_ex *cq = ANNOUNCED(create_cq, context, attr->channel,
+					 provider.create_cq_ex(context, attr),
+					 explain_cq(context, attr->comp_vector, error));
 
 	if (!cq)
 		return NULL;
 
-	cq->cqe = (int)attr->cqe;
+	if (is_exact(context))
+		cq->cqe = (int)attr->cqe;
 	if (attachment_of(context)->strict)
 		wrap_extended_cq(cq);
 	return cq;
@@ -141,8 +169,8 @@ EXPORT int ibv_resize_cq(struct ibv_cq *cq, int cqe)
 
 	/* A fuller CQ is the harder one to resize. */
 	look_for_results(true);
-	err = ANNOUNCED(cq->context, NULL, REAL(ibv_resize_cq)(cq, cqe));
-	if (!err && attachment_of(cq->context))
+	err = PLAINLY(resize_cq, cq->context, REAL(ibv_resize_cq)(cq, cqe));
+	if (!err && is_exact(cq->context))
 		cq->cqe = cqe;
 	return err;
 }
@@ -150,23 +178,21 @@ EXPORT int ibv_resize_cq(struct ibv_cq *cq, int cqe)
 EXPORT struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *srq_init_attr)
 {
 	const uint32_t asked = srq_init_attr->attr.max_wr;
-	struct attachment *attachment = begin(pd->context, NULL);
-	struct ibv_srq *srq = REAL(ibv_create_srq)(pd, srq_init_attr);
+	struct ibv_srq *srq = PLAINLY(create_srq, pd->context,
+				      REAL(ibv_create_srq)(pd, srq_init_attr));
 
-	if (attachment)
+	if (is_exact(pd->context))
 		srq_init_attr->attr.max_wr = asked;
-	end(attachment, srq);
 	return srq;
 }
 
 static struct ibv_srq *create_srq_ex(struct ibv_context *context, struct ibv_srq_init_attr_ex *attr)
 {
 	const uint32_t asked = attr->attr.max_wr;
-	struct attachment *attachment = begin(context, NULL);
-	struct ibv_srq *srq = provider.create_srq_ex(context, attr);
+	struct ibv_srq *srq = PLAINLY(create_srq, context, provider.create_srq_ex(context, attr));
 
-	attr->attr.max_wr = asked;
-	end(attachment, srq);
+	if (is_exact(context))
+		attr->attr.max_wr = asked;
 	return srq;
 }
 
@@ -180,23 +206,31 @@ static void cut_down(struct ibv_qp_cap *granted, const struct ibv_qp_cap *asked)
 
 EXPORT struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init_attr)
 {
-	const struct ibv_qp_cap asked = qp_init_attr->cap;
-	struct ibv_qp *qp = ANNOUNCED(pd->context, NULL, REAL(ibv_create_qp)(pd, qp_init_attr));
+	const struct ibv_qp_init_attr_ex asked = {
+		.cap = qp_init_attr->cap,
+		.qp_type = qp_init_attr->qp_type,
+		.comp_mask = IBV_QP_INIT_ATTR_PD,
+	};
+	struct ibv_qp *qp = ANNOUNCED(create_qp, pd->context, NULL,
+				      REAL(ibv_create_qp)(pd, qp_init_attr),
+				      explain_qp(&asked, error));
 
-	if (qp && attachment_of(pd->context))
-		cut_down(&qp_init_attr->cap, &asked);
+	if (qp && is_exact(pd->context))
+		cut_down(&qp_init_attr->cap, &asked.cap);
 	return qp;
 }
 
 static struct ibv_qp *create_qp_ex(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr)
 {
 	const struct ibv_qp_cap asked = attr->cap;
-	struct ibv_qp *qp = ANNOUNCED(context, NULL, provider.create_qp_ex(context, attr));
+	struct ibv_qp *qp = ANNOUNCED(create_qp, context, NULL, provider.create_qp_ex(context, attr),
+				      explain_qp(attr, error));
 
 	if (!qp)
 		return NULL;
 
-	cut_down(&attr->cap, &asked);
+	if (is_exact(context))
+		cut_down(&attr->cap, &asked);
 	if (attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS && attachment_of(context)->strict)
 		wrap_extended_qp((struct ibv_qp_ex *)qp);
 	return qp;
@@ -204,7 +238,8 @@ static struct ibv_qp *create_qp_ex(struct ibv_context *context, struct ibv_qp_in
 
 EXPORT int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 {
-	return ANNOUNCED(qp->context, NULL, REAL(ibv_modify_qp)(qp, attr, attr_mask));
+	return ANNOUNCED(modify_qp, qp->context, NULL, REAL(ibv_modify_qp)(qp, attr, attr_mask),
+			 explain_move(qp, attr, attr_mask, error));
 }
 
 static void lower(int *reported, uint64_t cap)
@@ -247,7 +282,7 @@ EXPORT int ibv_query_device(struct ibv_context *context, struct ibv_device_attr 
 	const struct attachment *attachment = attachment_of(context);
 	const int err = REAL(ibv_query_device)(context, device_attr);
 
-	if (!err && attachment)
+	if (!err && attachment && attachment->exact)
 		apply_caps(device_attr, &attachment->caps);
 	return err;
 }
@@ -258,7 +293,7 @@ static int query_device_ex(struct ibv_context *context,
 {
 	const int err = provider.query_device_ex(context, input, attr, size);
 
-	if (!err)
+	if (!err && is_exact(context))
 		apply_caps(&attr->orig_attr, &attachment_of(context)->caps);
 	return err;
 }

@@ -4,7 +4,6 @@
  * of what the provider posts: the QP's own for sends, and one of a set for receives.
  */
 #include <errno.h>
-#include <sys/param.h>
 
 #include "preload.h"
 
@@ -15,18 +14,16 @@
 
 static pthread_mutex_t receive_locks[RECEIVE_LOCKS];
 static struct ibv_context_ops provider;
-static struct ibv_qp_ex provider_qp;
 static struct ibv_cq_ex provider_cq;
+static atomic_bool has_read;
 
 static THREAD_LOCAL bool has_held_work;
+static THREAD_LOCAL bool has_polled;
 static THREAD_LOCAL unsigned int empty_polls;
 
 /* CQEs between ibv_start_poll() and ibv_end_poll(), which a CQ's index does not show yet. */
 static atomic_uint in_open_polls;
 static THREAD_LOCAL unsigned int in_own_polls;
-
-/* The largest request since ibv_wr_start(). */
-static THREAD_LOCAL struct dca_abi_call built;
 
 static void reset_receive_locks(void)
 {
@@ -42,17 +39,32 @@ static void __attribute__((constructor)) prepare_receive_locks(void)
 	pthread_atfork(NULL, NULL, reset_receive_locks);
 }
 
-/* A doorbell is a cancellation point, at which the provider holds no lock, and we do. */
-static void unlock_sends(void *qp)
+void unlock_sends(void *qp)
 {
 	pthread_mutex_unlock(&((struct ibv_qp *)qp)->mutex);
 }
 
-#define THEN_UNLOCK(qp, statement) do {			\
-	pthread_cleanup_push(unlock_sends, qp);		\
-	statement;					\
-	pthread_cleanup_pop(true);			\
-} while (0)
+/* Since this was last asked. */
+bool thread_has_polled(void)
+{
+	const bool answer = has_polled;
+
+	has_polled = false;
+	return answer;
+}
+
+void note_opcode(enum ibv_wr_opcode opcode)
+{
+	if (!has_read && (opcode == IBV_WR_RDMA_READ || opcode == IBV_WR_ATOMIC_CMP_AND_SWP ||
+			  opcode == IBV_WR_ATOMIC_FETCH_AND_ADD))
+		has_read = true;
+}
+
+/* Until it has, no inline data can come from the buffer of a READ or an atomic. */
+bool process_has_read(void)
+{
+	return has_read;
+}
 
 /* Has the module run some of what this thread has posted, or @all. */
 void look_for_results(bool all)
@@ -79,7 +91,7 @@ static bool look_after_empty_poll(void)
 }
 
 /* Returns the call site. */
-static uint32_t announce_send(struct ibv_qp *qp)
+uint32_t announce_send(struct ibv_qp *qp)
 {
 	struct attachment *attachment = attachment_of(qp->context);
 	const struct dca_abi_call call = {
@@ -88,10 +100,29 @@ static uint32_t announce_send(struct ibv_qp *qp)
 		.value = in_open_polls,
 	};
 
-	tell(attachment, DCA_ABI_SEND, &call);
 	has_held_work = true;
 	empty_polls = 0;
+	tell(attachment, DCA_ABI_SEND, &call);
 	return call.site;
+}
+
+static void report_inline_data(struct ibv_qp *qp, const struct ibv_send_wr *wr, uint32_t site)
+{
+	struct dca_abi_call call = { .site = site, .qpn = qp->qp_num };
+	int i;
+
+	for (; wr; wr = wr->next) {
+		call.wr_id = wr->wr_id;
+		call.opcode = wr->opcode;
+		note_opcode(wr->opcode);
+		if (!(wr->send_flags & IBV_SEND_INLINE) || !process_has_read())
+			continue;
+		for (i = 0; i < wr->num_sge; i++) {
+			call.sges = wr->sg_list[i].addr;
+			call.value = wr->sg_list[i].length;
+			tell(attachment_of(qp->context), DCA_ABI_INLINE, &call);
+		}
+	}
 }
 
 static void report_refusal(struct ibv_qp *qp, const struct ibv_send_wr *wr, uint32_t site, int err)
@@ -107,6 +138,8 @@ static void report_refusal(struct ibv_qp *qp, const struct ibv_send_wr *wr, uint
 
 	for (i = 0; wr->send_flags & IBV_SEND_INLINE && wr->sg_list && i < wr->num_sge; i++)
 		call.value += wr->sg_list[i].length;
+	if (err == ENOMEM)
+		call.value = 0;
 	tell(attachment_of(qp->context), err == ENOMEM ? DCA_ABI_SQ_FULL : DCA_ABI_SEND_REFUSED,
 	     &call);
 }
@@ -118,6 +151,7 @@ static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_
 
 	pthread_mutex_lock(&qp->mutex);
 	site = announce_send(qp);
+	report_inline_data(qp, wr, site);
 	THEN_UNLOCK(qp, err = provider.post_send(qp, wr, bad_wr));
 	if (err && wr && bad_wr && *bad_wr)
 		report_refusal(qp, *bad_wr, site, abs(err));
@@ -134,55 +168,6 @@ static int bind_mw(struct ibv_qp *qp, struct ibv_mw *mw, struct ibv_mw_bind *bin
 	return err;
 }
 
-static void wr_start(struct ibv_qp_ex *qp)
-{
-	pthread_mutex_lock(&qp->qp_base.mutex);
-	built = (struct dca_abi_call){ .qpn = qp->qp_base.qp_num, .opcode = UINT32_MAX };
-	provider_qp.wr_start(qp);
-}
-
-static void wr_set_sge_list(struct ibv_qp_ex *qp, size_t count, const struct ibv_sge *list)
-{
-	built.num_sge = MAX(built.num_sge, count);
-	provider_qp.wr_set_sge_list(qp, count, list);
-}
-
-static void wr_set_inline_data(struct ibv_qp_ex *qp, void *data, size_t length)
-{
-	built.value = MAX(built.value, length);
-	provider_qp.wr_set_inline_data(qp, data, length);
-}
-
-static void wr_set_inline_data_list(struct ibv_qp_ex *qp, size_t count,
-				    const struct ibv_data_buf *list)
-{
-	size_t i, length = 0;
-
-	for (i = 0; i < count; i++)
-		length += list[i].length;
-	built.value = MAX(built.value, length);
-	provider_qp.wr_set_inline_data_list(qp, count, list);
-}
-
-static int wr_complete(struct ibv_qp_ex *qp)
-{
-	const struct attachment *attachment = attachment_of(qp->qp_base.context);
-	int err;
-
-	built.wr_id = qp->wr_id;
-	built.site = announce_send(&qp->qp_base);
-	THEN_UNLOCK(&qp->qp_base, err = provider_qp.wr_complete(qp));
-	if (err == ENOSPC && !tell(attachment, DCA_ABI_SEND_REFUSED, &built))
-		tell(attachment, DCA_ABI_SQ_FULL, &built);
-	return err;
-}
-
-static void wr_abort(struct ibv_qp_ex *qp)
-{
-	provider_qp.wr_abort(qp);
-	pthread_mutex_unlock(&qp->qp_base.mutex);
-}
-
 /* One at a time, since a message may take a receive the moment that it is posted. */
 static int post_receives(struct ibv_qp *qp, struct ibv_srq *srq, struct ibv_recv_wr *wr,
 			 struct ibv_recv_wr **bad_wr)
@@ -193,6 +178,7 @@ static int post_receives(struct ibv_qp *qp, struct ibv_srq *srq, struct ibv_recv
 		.site = call_site(attachment),
 		.qpn = qp ? qp->qp_num : 0,
 		.srq = (uintptr_t)srq,
+		.value = in_open_polls,
 	};
 	struct ibv_recv_wr one, *bad;
 	int err = 0, answer;
@@ -235,6 +221,7 @@ static int poll_cq(struct ibv_cq *cq, int count, struct ibv_wc *wc)
 {
 	const int polled = provider.poll_cq(cq, count, wc);
 
+	has_polled = true;
 	return !polled && look_after_empty_poll() ? provider.poll_cq(cq, count, wc) : polled;
 }
 
@@ -249,6 +236,7 @@ static int start_poll(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attr)
 {
 	int err = provider_cq.start_poll(cq, attr);
 
+	has_polled = true;
 	if (err == ENOENT && look_after_empty_poll())
 		err = provider_cq.start_poll(cq, attr);
 	return count_taken(err);
@@ -275,16 +263,6 @@ void wrap_post_ops(struct ibv_context *context)
 	WRAP(provider, &context->ops, post_srq_recv);
 	WRAP(provider, &context->ops, bind_mw);
 	WRAP(provider, &context->ops, poll_cq);
-}
-
-void wrap_extended_qp(struct ibv_qp_ex *qp)
-{
-	WRAP(provider_qp, qp, wr_start);
-	WRAP(provider_qp, qp, wr_set_sge_list);
-	WRAP(provider_qp, qp, wr_set_inline_data);
-	WRAP(provider_qp, qp, wr_set_inline_data_list);
-	WRAP(provider_qp, qp, wr_complete);
-	WRAP(provider_qp, qp, wr_abort);
 }
 
 void wrap_extended_cq(struct ibv_cq_ex *cq)

@@ -9,11 +9,16 @@
 
 #define MAX_CHANNELS 4096
 
-/* A strict context's completion channel. @epoll is the last set that it joined, or -1. */
+/*
+ * A strict context's completion channel. @epoll is the last set that it joined, or -1. It is
+ * @shared once threads take turns at it, and @waiter is the last of them.
+ */
 struct channel {
 	struct attachment *_Atomic attachment;
 	int fd;
 	atomic_int epoll;
+	atomic_bool shared;
+	atomic_uintptr_t waiter;
 };
 
 /* What a wait is for: one of these four. */
@@ -54,6 +59,8 @@ EXPORT struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *cont
 	if (i < MAX_CHANNELS) {
 		channels[i].fd = created->fd;
 		channels[i].epoll = -1;
+		channels[i].shared = false;
+		channels[i].waiter = 0;
 		channels[i].attachment = attachment;
 		ever_used += i == ever_used;
 	}
@@ -81,6 +88,8 @@ EXPORT int epoll_ctl(int epfd, int op, int fd, struct epoll_event *event)
 
 	if (channel)
 		channel->epoll = op != EPOLL_CTL_DEL && event->events & EPOLLIN ? epfd : -1;
+	if (channel && op != EPOLL_CTL_DEL && event->events & EPOLLONESHOT)
+		channel->shared = true;
 	return result;
 }
 
@@ -101,6 +110,16 @@ static bool is_awaited(const struct channel *channel, const struct wait *wait)
 	return false;
 }
 
+/* The calling thread is about to wait on @channel. */
+static bool is_shared(struct channel *channel)
+{
+	const uintptr_t self = pthread_self(), last = atomic_exchange(&channel->waiter, self);
+
+	if (last && last != self)
+		channel->shared = true;
+	return channel->shared;
+}
+
 #define WORDS (MAX_CHANNELS / 64)
 
 /* @told has a bit for each channel on which the module knows this thread to sleep. */
@@ -111,6 +130,7 @@ struct sleep {
 
 static void before_sleep(struct sleep *sleep, const struct wait *wait, bool blocks)
 {
+	bool polls = false;
 	unsigned int i;
 
 	look_for_results(true);
@@ -123,8 +143,10 @@ static void before_sleep(struct sleep *sleep, const struct wait *wait, bool bloc
 		if (!attachment || !attachment->context || !is_awaited(&channels[i], wait))
 			continue;
 		sleep->told[i / 64] |= 1ULL << i % 64;
+		polls |= thread_has_polled();
 		tell(attachment, DCA_ABI_SLEEP,
 		     &(struct dca_abi_call){ .site = call_site(attachment),
+					     .value = is_shared(&channels[i]) || !polls,
 					     .channel = channels[i].fd });
 	}
 }
@@ -175,6 +197,24 @@ EXPORT int ppoll(struct pollfd *fds, nfds_t nfds, const struct timespec *timeout
 		 const sigset_t *ss)
 {
 	return SLEEPING(REAL(ppoll)(fds, nfds, timeout, ss), true, .polled = fds, .count = nfds);
+}
+
+EXPORT int checked_ppoll(struct pollfd *fds, nfds_t nfds, const struct timespec *timeout,
+			 const sigset_t *ss, size_t size) __asm__("__ppoll_chk");
+
+int checked_ppoll(struct pollfd *fds, nfds_t nfds, const struct timespec *timeout,
+		  const sigset_t *ss, size_t size)
+{
+	if (size / sizeof(*fds) < nfds)
+		abort();
+	return ppoll(fds, nfds, timeout, ss);
+}
+
+EXPORT int pselect(int nfds, fd_set *readfds, fd_set *writefds, fd_set *exceptfds,
+		   const struct timespec *timeout, const sigset_t *sigmask)
+{
+	return SLEEPING(REAL(pselect)(nfds, readfds, writefds, exceptfds, timeout, sigmask), true,
+			.selected = readfds, .count = nfds);
 }
 
 EXPORT int select(int nfds, fd_set *readfds, fd_set *writefds, fd_set *exceptfds,
