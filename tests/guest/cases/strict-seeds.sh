@@ -22,6 +22,8 @@ topology_local dca0 rxe0
 for seed in {1..20}; do
 	check "seed $seed names every bug" names_every_bug "gallery-O$((seed % 2 * 2))" "$seed"
 	check "seed $seed passes every twin" passes_every_twin "gallery-O$((seed % 2 * 2))" "$seed"
+	check "seed $seed names those of other styles" names_each_line gallery-styles "$seed"
+	check "seed $seed passes their twins" passes_every_twin gallery-styles "$seed"
 done
 check 'the twins work on rxe' twins_work_on rxe0
 join <(failures rxe0) <(failures dca0)

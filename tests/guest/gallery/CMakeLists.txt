@@ -13,3 +13,9 @@ target_link_libraries(cm-actor PRIVATE PkgConfig::ibverbs PkgConfig::rdmacm)
 
 add_executable(completion-order others/order.c rig.c)
 target_link_libraries(completion-order PRIVATE PkgConfig::ibverbs)
+
+# The same kinds of bug, in programs of other styles.
+file(GLOB sources CONFIGURE_DEPENDS styles/*.c)
+add_executable(gallery-styles main.c rig.c ${sources})
+target_compile_options(gallery-styles PRIVATE -g -O2 -fno-optimize-sibling-calls)
+target_link_libraries(gallery-styles PRIVATE PkgConfig::ibverbs Threads::Threads)

@@ -23,13 +23,15 @@ struct end {
 	char *one, *two, *three;
 };
 
-/* Zero stands for a roomy value. */
+/* Zero stands for a roomy value. With @extended, QPs and CQs are also their "_ex" kinds. */
 struct shape {
 	enum ibv_qp_type type;
 	uint32_t send_wr, recv_wr, cqe;
 	uint32_t sge, inline_data;
 	uint8_t dest_rd_atomic;
 	enum ibv_mtu mtu;
+	bool extended;
+	struct ibv_srq *srq;
 };
 
 struct program {
@@ -51,6 +53,7 @@ void add_program(struct program program);
 extern bool buggy;
 extern struct end a, b;
 extern struct ibv_pd *pd;
+extern struct ibv_ah_attr address;
 extern struct ibv_ah *ah;
 extern struct ibv_send_wr *bad_send;
 extern struct ibv_recv_wr *bad_recv;

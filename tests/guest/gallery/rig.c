@@ -18,8 +18,7 @@ struct ibv_pd *pd;
 struct ibv_ah *ah;
 struct ibv_send_wr *bad_send;
 struct ibv_recv_wr *bad_recv;
-
-static struct ibv_ah_attr address = { .is_global = 1, .port_num = 1, .grh.hop_limit = 1 };
+struct ibv_ah_attr address = { .is_global = 1, .port_num = 1, .grh.hop_limit = 1 };
 
 static void *need(void *object, const char *what)
 {
@@ -47,10 +46,15 @@ struct ibv_mr *register_memory(void *memory)
 
 static void create_end(struct end *end, struct shape shape)
 {
-	struct ibv_qp_init_attr init = {
+	struct ibv_cq_init_attr_ex cq = { shape.cqe ?: 2 * ROOMY };
+	struct ibv_qp_init_attr_ex init = {
+		.srq = shape.srq,
 		.qp_type = shape.type ?: IBV_QPT_RC,
 		.cap = { shape.send_wr ?: ROOMY, shape.recv_wr ?: ROOMY, shape.sge ?: 4, 1,
 			 shape.inline_data ?: ROOMY },
+		.comp_mask = IBV_QP_INIT_ATTR_PD,
+		.pd = pd,
+		.send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_READ,
 	};
 
 	end->one = need(calloc(3, SIZE), "memory");
@@ -58,11 +62,16 @@ static void create_end(struct end *end, struct shape shape)
 	end->three = end->two + SIZE;
 	end->mr = need(ibv_reg_mr(pd, end->one, 3 * SIZE, ACCESS), "MR");
 	end->channel = need(ibv_create_comp_channel(pd->context), "channel");
-	end->cq = need(ibv_create_cq(pd->context, shape.cqe ?: 2 * ROOMY, NULL, end->channel, 0),
-		       "CQ");
+	cq.channel = end->channel;
+	if (shape.extended) {
+		init.comp_mask |= IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
+		end->cq = need(ibv_create_cq_ex(pd->context, &cq), "CQ");
+	} else {
+		end->cq = need(ibv_create_cq(pd->context, cq.cqe, NULL, end->channel, 0), "CQ");
+	}
 	init.send_cq = end->cq;
 	init.recv_cq = end->cq;
-	end->qp = need(ibv_create_qp(pd, &init), "QP");
+	end->qp = need(ibv_create_qp_ex(pd->context, &init), "QP");
 }
 
 void create_ends(struct shape shape)
