@@ -2,6 +2,7 @@
 /*
  * A session is an open "session" file to which terms have been written, as words of the
  * form key=value. They apply to each descendant of the writer that then opens a device.
+ * One with no word only lets the library speak, and leaves the terms of an outer one in force.
  */
 #include "diag/debugfs.h"
 #include "diag/history.h"
@@ -11,6 +12,7 @@
 struct session {
 	struct list_head link;
 	struct pid *process;
+	bool has_terms;
 	struct dca_strict_terms terms;
 };
 
@@ -26,8 +28,10 @@ bool dca_session_terms(struct dca_strict_terms *terms)
 
 	mutex_lock(&sessions_lock);
 	list_for_each_entry(session, &sessions, link) {
-		found = dca_descends_from(session->process);
-		if (found) {
+		if (!dca_descends_from(session->process))
+			continue;
+		found = true;
+		if (session->has_terms) {
 			*terms = session->terms;
 			break;
 		}
@@ -58,7 +62,7 @@ static int parse_term(struct dca_strict_terms *terms, char *word)
 	return 0;
 }
 
-static int parse_terms(struct dca_strict_terms *terms, const char __user *buf, size_t count)
+static int parse_terms(struct session *session, const char __user *buf, size_t count)
 {
 	char *copy = memdup_user_nul(buf, count), *text, *word;
 	int err = 0;
@@ -66,9 +70,10 @@ static int parse_terms(struct dca_strict_terms *terms, const char __user *buf, s
 	if (IS_ERR(copy))
 		return PTR_ERR(copy);
 
-	terms->caps = (struct dca_caps){ DCA_CAPS(DCA_CAP_DEFAULT) };
+	session->has_terms = *skip_spaces(copy);
+	session->terms.caps = (struct dca_caps){ DCA_CAPS(DCA_CAP_DEFAULT) };
 	for (text = copy; !err && (word = strsep(&text, "\n "));)
-		err = *word ? parse_term(terms, word) : 0;
+		err = *word ? parse_term(&session->terms, word) : 0;
 	kfree(copy);
 	return err;
 }
@@ -84,7 +89,7 @@ static ssize_t session_write(struct file *file, const char __user *buf, size_t c
 		return -EINVAL;
 
 	session = kzalloc(sizeof(*session), GFP_KERNEL);
-	err = session ? parse_terms(&session->terms, buf, count) : -ENOMEM;
+	err = session ? parse_terms(session, buf, count) : -ENOMEM;
 	if (!err && cmpxchg(&file->private_data, NULL, session))
 		err = -EBUSY;
 	if (err) {

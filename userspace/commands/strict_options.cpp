@@ -2,9 +2,11 @@
 #include "commands/strict_options.h"
 
 #include "sources/strict_files.h"
+#include "sources/symbols.h"
 #include "util/text.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <filesystem>
@@ -45,11 +47,67 @@ std::string find_library()
     return path;
 }
 
+/// Otherwise the loader would complain in every process of another user.
+bool is_readable_by_all(std::filesystem::path path)
+{
+    using std::filesystem::perms;
+    std::error_code error;
+    for (perms needed = perms::others_read; path.has_relative_path(); path = path.parent_path()) {
+        if ((status(path, error).permissions() & needed) == perms::none)
+            return false;
+        needed = perms::others_exec;
+    }
+    return true;
+}
+
+/// As posix_spawnp() will.
+std::string find_program(const std::string &name)
+{
+    const char *path = std::getenv("PATH"); // NOLINT(concurrency-mt-unsafe): there is one thread
+    if (name.find('/') != std::string::npos)
+        return name;
+    for (const std::string_view directory : split(path != nullptr ? path : "/bin:/usr/bin", ':')) {
+        std::string program = std::filesystem::path(directory) / name;
+        if (access(program.c_str(), X_OK) == 0 && !is_directory(program))
+            return program;
+    }
+    return {};
+}
+
+/// A 32-bit loader would complain of our library, and that of another C library may give up.
+bool has_foreign_loader(const std::string &command)
+{
+    const std::string loader = read_loader(find_program(command));
+    return !loader.empty() && !same_file(loader, read_loader("/proc/self/exe"));
+}
+
 /// The variable's present value, then `word`.
 std::string extended(const char *name, std::string_view word)
 {
     const char *value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): there is one thread
     return value != nullptr && *value != 0 ? fmt::format("{}:{}", value, word) : std::string(word);
+}
+
+void preload(Launch &launch)
+{
+    launch.environment["LD_PRELOAD"] = extended("LD_PRELOAD", find_library());
+    // AddressSanitizer wants to be the first library, but has no need to be before ours.
+    launch.environment["ASAN_OPTIONS"] = extended("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+/// For call sites and for what ib_core refuses, without which a plain run is still worth making.
+Fd try_preload(const Source &source, Launch &launch)
+{
+    try {
+        if (has_foreign_loader(launch.command[0]) ||
+            (launch.user && !is_readable_by_all(find_library())))
+            return {};
+        Fd session = open_session(source, {});
+        preload(launch);
+        return session;
+    } catch (const Error &) {
+        return {};
+    }
 }
 
 } // namespace
@@ -70,7 +128,7 @@ Fd StrictOptions::apply(const Source &source, RunReport &report, Launch &launch)
     if (!strict && (seed_ || !suppression_files_.empty()))
         throw UsageError("--seed and --suppress are for strict mode", "Add --strict.");
     if (!strict && !like_)
-        return {};
+        return try_preload(source, launch);
 
     // UCX's helper thread arms without polling again, and leaves the rest to its timer.
     report.suppressions = {{"lost-wakeup", "libucs.so*"}};
@@ -86,10 +144,7 @@ Fd StrictOptions::apply(const Source &source, RunReport &report, Launch &launch)
         terms.insert({{"strict", 1}, {"seed", *report.seed}});
     }
 
-    launch.environment["LD_PRELOAD"] = extended("LD_PRELOAD", find_library());
-    // AddressSanitizer wants to be the first library, but has no need to be before ours.
-    launch.environment["ASAN_OPTIONS"] = extended("ASAN_OPTIONS", "verify_asan_link_order=0");
-
+    preload(launch);
     Fd session = open_session(source, terms);
     // Now, in case the run never ends.
     if (report.seed)

@@ -116,7 +116,7 @@ Fd open_session(const Source &source, const std::map<std::string, uint64_t> &ter
     for (const auto &[key, value] : terms)
         line += fmt::format("{}={} ", key, value);
     Fd session = open_live(source, test_files::session, O_WRONLY);
-    write_all(session, line, source.debugfs().locate(test_files::session));
+    write_all(session, line + '\n', source.debugfs().locate(test_files::session));
     return session;
 }
 

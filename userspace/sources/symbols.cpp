@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sources/symbols.h"
 
+#include "util/file.h"
 #include "util/owned.h"
 
 #include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <cstdlib>
@@ -188,6 +190,23 @@ std::vector<Site> read_stacks(Pid process, const std::vector<Pid> &threads)
         dwfl_getthread_frames(session.get(), static_cast<pid_t>(thread), take_frame,
                               &stacks.emplace_back());
     return stacks;
+}
+
+std::string read_loader(const std::string &program)
+{
+    const Fd file(open(program.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    elf_version(EV_CURRENT);
+    const Owned<Elf, elf_end> elf(elf_begin(file.get(), ELF_C_READ, nullptr));
+    GElf_Phdr header{};
+    for (int i = 0; gelf_getphdr(elf.get(), i, &header) != nullptr; i++) {
+        if (header.p_type != PT_INTERP)
+            continue;
+        const Elf_Data *name = elf_getdata_rawchunk(
+            elf.get(), static_cast<int64_t>(header.p_offset), header.p_filesz, ELF_T_BYTE);
+        if (name != nullptr && name->d_size != 0)
+            return {static_cast<const char *>(name->d_buf), name->d_size - 1};
+    }
+    return {};
 }
 
 } // namespace dca

@@ -12,4 +12,7 @@ void symbolise(Notes &notes);
 /// The stack of each of `threads`, which is stopped for a moment. Empty where that is not allowed.
 std::vector<Site> read_stacks(Pid process, const std::vector<Pid> &threads);
 
+/// The dynamic loader that a program names. Empty for a static one, a script or an unreadable file.
+std::string read_loader(const std::string &program);
+
 } // namespace dca

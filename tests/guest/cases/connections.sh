@@ -91,9 +91,59 @@ refused_verbs_name_the_field() {
 	assert_match "$OUTPUT" '^  the 100 bytes at 0x1000 are not all mapped'
 }
 
+# The driver sees only the last two, which must not be told twice.
+what_ib_core_refuses_is_named_under_run() {
+	local reasons=(
+		'port_num is 2, and the only port is 1'
+		'qkey is 0x80010000, and one above 0x7fffffff needs privilege'
+		'qp_state is RTR, to which a QP in RESET cannot move'
+		'ah_attr.port_num is 0, and the only port is 1'
+		'ah_attr.is_global is 0, and RoCE needs 1'
+		'grh.sgid_index is 9, where the port has no GID; its last is at [1-8]$'
+		'grh.dgid is all zeros'
+		'grh.sgid_index is 0, an IPv6 address, and grh.dgid is not one'
+		'grh.dgid is 2001:db8::1, to which there is no route'
+		"grh.dgid is ::ffff:${ADDRESS%.*}.99, and no host answers"
+		'attr_mask has IBV_QP_ALT_PATH'
+		'ah_attr.is_global is 0'
+		'qp_type is 0, and the device has only RC, UC and UD'
+		'send_ops_flags is 0x400, and this type of QP takes only 0x3ff'
+		'comp_vector is 999, and must be below num_comp_vectors, which is [1-9]'
+		'access is 0x2: remote writes and atomics need IBV_ACCESS_LOCAL_WRITE'
+		'access is 0x40, and the device does not offer IBV_ACCESS_ON_DEMAND'
+		'access is 0x8001, of which the device does not take 0x8000'
+		'iova is 0x1, and must have the same offset in its page as 0x'
+		'its length would make [0-9]+ bytes pinned, and the memlock limit is 1048576$'
+		'max_send_sge is 99, and the limit is 32$'
+	) told i
+
+	ip link set dummy-dca0 arp on
+	ulimit -l 1024
+	assert_status 0 rdma-dca-stat run --user nobody -- mishaps dca0 "$(gid_index dca0)" refused
+	assert_status 0 rdma-dca-stat why --comm refused --limit 99 --json
+	mapfile -t told < <(jq -r '.refusals[].text | split("\n  ")[1]' <<<"$OUTPUT")
+	for i in "${!reasons[@]}"; do
+		assert_match "${told[i]}" "^${reasons[i]}"
+	done
+	assert_eq "${#told[@]}" "${#reasons[@]}" refusals
+	assert_eq "$(jq -r '.refusals[].file | sub(".*/"; "")' <<<"$OUTPUT" | sort -u)" mishaps.c
+}
+
+failures_that_are_alike_are_told_once() {
+	local range
+
+	range=$(mishaps dca0 "$(gid_index dca0)" overreach)
+	assert_status 0 rdma-dca-stat why --comm overreach
+	assert_eq "$(grep -c 'was refused by QP' <<<"$OUTPUT")" 2 'failures told'
+	assert_eq "$(grep -cE '^  3 other QPs failed in the same way: [0-9]+, [0-9]+, [0-9]+$' <<<"$OUTPUT")" 1 groups
+	assert_match "$OUTPUT" "^  $range\$"
+}
+
 check 'a refusal and a rejection, and by whom' refused_and_rejected
 check 'a server that never accepts, and a client that gives up' never_accepted
 check 'a connection is listed, falls idle, and is disconnected' listed_idle_and_disconnected
 check "a server's bad receive is under the server's name" a_bad_receive_is_the_servers
 check 'a CQ that is not armed again, and an event that is not acknowledged' an_event_that_is_not_acknowledged
 check 'a refused verb names the field, its value and the limit' refused_verbs_name_the_field
+check 'so does one that ib_core refuses, under run' what_ib_core_refuses_is_named_under_run
+check "failures that are alike are told once, with the address beside the MR's range" failures_that_are_alike_are_told_once

@@ -84,6 +84,39 @@ a_timeout_says_what_was_waiting() {
 	assert_status 2 rdma-dca-stat run --timeout 0 -- true
 }
 
+# says TEXT COMMAND...: the command works, and besides the report it prints only that.
+says() {
+	assert_status 0 "${@:2}"
+	assert_eq "$(sed '/^rdma-dca-stat: .* exited /,$d' <<<"$OUTPUT")" "$1"
+}
+
+the_library_upsets_no_program() {
+	says preloaded rdma-dca-stat run -- bystander-asan
+	assert_match "$OUTPUT" '^  comp_vector is 999'
+	says preloaded rdma-dca-stat run -- env ASAN_OPTIONS=detect_leaks=0 bystander-asan
+	says static rdma-dca-stat run -- busybox echo static
+
+	install -m 4755 "$(command -v id)" "$WORK/id"
+	says 0 rdma-dca-stat run --user nobody -- "$WORK/id" -u
+
+	cp "$(ldd /bin/sh | grep -o '/[^ ]*/ld-[^ ]*')" /run/foreign-loader
+	says alone rdma-dca-stat run -- bystander-foreign
+	rm /run/foreign-loader
+}
+
+a_library_out_of_reach_is_done_without() {
+	local tool=$WORK/private/bin/rdma-dca-stat
+
+	install -D "$BIN/rdma-dca-stat" "$tool"
+	says none "$tool" run -- sh -c 'echo ${LD_PRELOAD-none}'
+	assert_fails 'there is no .*/librdma-dca-preload.so' "$tool" run --strict -- true
+
+	install -D -t "$WORK/private/lib" "$BIN/../lib/librdma-dca-preload.so"
+	chmod 700 "$WORK/private"
+	says none "$tool" run --user nobody -- sh -c 'echo ${LD_PRELOAD-none}'
+	says "$WORK/private/lib/librdma-dca-preload.so" "$tool" run -- sh -c 'echo $LD_PRELOAD'
+}
+
 mem_remembers() {
 	local listed running
 
@@ -108,4 +141,6 @@ check "QP failures come with reasons" qp_failures_come_with_reasons
 check "a rule that never fires is a finding" a_rule_that_never_fires_is_a_finding
 check "a user meets the memlock limit" a_user_meets_the_memlock_limit
 check "a time-out says what was waiting" a_timeout_says_what_was_waiting
+check "the preloaded library upsets no program" the_library_upsets_no_program
+check "a library that is missing or unreadable is done without" a_library_out_of_reach_is_done_without
 check "mem remembers" mem_remembers

@@ -29,7 +29,7 @@ findings_reach_junit_why_and_bundles() {
 }
 
 leaks_and_failed_requests_have_their_lines() {
-	run 3 --fail-on leak -- "${BUG[@]}" polls_late
+	run 3 --fail-on leak -- env -u LD_PRELOAD "${BUG[@]}" polls_late
 	assert_match "$OUTPUT" '^  QP [0-9]+$'
 
 	rdma-dca-stat inject remote-access --opcode write --wr-id 5
@@ -58,6 +58,8 @@ what_was_not_checked_does_not_pass() {
 	run 3 "${GATE[@]}" -- true
 	run 3 "${GATE[@]}" -- env -u LD_PRELOAD "${BUG[@]}" reused_send
 	assert_json "$REPORT" '[.misuse[].kind] == ["buffer-modified"] and (.unchecked | length) == 1'
+	run 3 "${GATE[@]}" -- mishaps dca0 "$(gid_index dca0)" hoard
+	assert_match "$OUTPUT" '^FAIL misuse: unchecked: .* lost track of some requests'
 }
 
 only_the_command_is_strict() {
@@ -65,6 +67,13 @@ only_the_command_is_strict() {
 	{ cat "$WORK/go" && "${BUG[@]}" early_look >"$WORK/done"; } &
 	run 0 --strict -- sh -c ': >"$0/go"; cat "$0/done"' "$WORK"
 	assert_match "$OUTPUT" '^early_look works$'
+}
+
+a_plain_run_changes_nothing() {
+	run 0 -- "${BUG[@]}" many_receives
+	assert_match "$OUTPUT" '^  QP [0-9]+, created in create_end \(rig.c:[0-9]+\)'
+	run 3 "${GATE[@]}" -- rdma-dca-stat run -- "${BUG[@]}" many_receives
+	assert_json "$REPORT" '[.misuse[].kind] == ["over-limit"]'
 }
 
 a_seed_fixes_the_order_of_completions() {
@@ -114,6 +123,7 @@ check 'a stripped program gets its finding' a_stripped_program_gets_its_finding
 check 'suppressions go by kind and function' suppressions_go_by_kind_and_function
 check 'what was not checked does not pass' what_was_not_checked_does_not_pass
 check 'only the command is strict' only_the_command_is_strict
+check 'a plain run changes nothing, also inside a strict one' a_plain_run_changes_nothing
 check 'a seed fixes the order of completions' a_seed_fixes_the_order_of_completions
 check '--like applies the limits of a NIC, or of a file' like_a_nic
 check 'the parameter makes everybody strict' the_parameter_makes_everybody_strict

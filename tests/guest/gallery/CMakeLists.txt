@@ -19,3 +19,19 @@ file(GLOB sources CONFIGURE_DEPENDS styles/*.c)
 add_executable(gallery-styles main.c rig.c ${sources})
 target_compile_options(gallery-styles PRIVATE -g -O2 -fno-optimize-sibling-calls)
 target_link_libraries(gallery-styles PRIVATE PkgConfig::ibverbs Threads::Threads)
+
+add_executable(mishaps others/mishaps.c rig.c)
+target_compile_options(mishaps PRIVATE -g -O0)
+target_link_libraries(mishaps PRIVATE PkgConfig::ibverbs)
+
+# Programs that a preloaded library could upset. A guest's own root has no sanitizer's runtime.
+add_executable(bystander-foreign others/bystander.c)
+target_link_options(bystander-foreign PRIVATE -Wl,--dynamic-linker=/run/foreign-loader)
+target_link_libraries(bystander-foreign PRIVATE PkgConfig::ibverbs)
+
+add_executable(bystander-asan others/bystander.c)
+target_link_libraries(bystander-asan PRIVATE PkgConfig::ibverbs)
+if(NOT CMAKE_CROSSCOMPILING)
+  target_compile_options(bystander-asan PRIVATE -g -fsanitize=address)
+  target_link_options(bystander-asan PRIVATE -fsanitize=address)
+endif()
