@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+// Usage: verb-cost DEVICE write|batch|send|create|call [TIMES]
+//
+// Prints the nanoseconds that one operation takes. Where the clock counts instructions, those
+// are the whole system's: this program's, the provider's and the kernel's, workers and ticks too.
+#include <sched.h>
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <functional>
+#include <map>
+#include <stdexcept>
+
+#include "workload/verbs/objects.h"
+#include "workload/verbs/qp.h"
+
+namespace {
+
+using namespace dca::verbs;
+
+constexpr uint32_t kLength = 64;
+constexpr uint32_t kDepth = 128;
+constexpr int kBatch = 32;
+
+void require(bool done, const char *what)
+{
+    if (!done) {
+        throw std::runtime_error(what);
+    }
+}
+
+class Rig {
+public:
+    explicit Rig(const char *device) : context_(open_device(device))
+    {
+        const Address address = find_address(context_.get());
+        connect_pair(a_.get(), b_.get(), {.local = address, .remote = address});
+        for (int i = 0; i < kBatch; ++i) {
+            writes_[i] = {.next = i + 1 < kBatch ? &writes_[i + 1] : nullptr,
+                          .sg_list = &source_,
+                          .num_sge = 1,
+                          .opcode = IBV_WR_RDMA_WRITE,
+                          .send_flags = IBV_SEND_SIGNALED,
+                          .wr = {.rdma = {target_.addr, memory_.rkey()}}};
+        }
+    }
+
+    // Every request of the chain is signalled and polled.
+    void write(int count)
+    {
+        post(writes_[kBatch - count]);
+        poll(count);
+    }
+
+    void send()
+    {
+        ibv_recv_wr receive{.sg_list = &target_, .num_sge = 1};
+        ibv_recv_wr *bad = nullptr;
+        ibv_send_wr send{.sg_list = &source_,
+                         .num_sge = 1,
+                         .opcode = IBV_WR_SEND,
+                         .send_flags = IBV_SEND_SIGNALED};
+        require(ibv_post_recv(b_.get(), &receive, &bad) == 0, "cannot post a receive");
+        post(send);
+        poll(2);
+    }
+
+    void create() { created_.push_back(new_qp()); }
+
+private:
+    Qp new_qp()
+    {
+        return create_qp(pd_.get(),
+                         {.send_cq = cq_.get(), .send_depth = kDepth, .recv_depth = kDepth});
+    }
+
+    void post(ibv_send_wr &first)
+    {
+        ibv_send_wr *bad = nullptr;
+        require(ibv_post_send(a_.get(), &first, &bad) == 0, "cannot post a request");
+    }
+
+    // On one CPU, a driver's worker can run only if we let it.
+    void poll(int count)
+    {
+        while (count > 0) {
+            const int polled = ibv_poll_cq(cq_.get(), count, completions_.data());
+            require(polled >= 0, "cannot poll");
+            for (int i = 0; i < polled; ++i) {
+                require(completions_[i].status == IBV_WC_SUCCESS, "a request failed");
+            }
+            count -= polled;
+            if (polled == 0) {
+                sched_yield();
+            }
+        }
+    }
+
+    Context context_;
+    Pd pd_ = alloc_pd(context_.get());
+    Cq cq_ = create_cq(context_.get(), 2 * kDepth);
+    Region memory_{pd_.get(), 4096};
+    ibv_sge source_ = memory_.sge(0, kLength);
+    ibv_sge target_ = memory_.sge(1024, kLength);
+    Qp a_ = new_qp();
+    Qp b_ = new_qp();
+    std::array<ibv_send_wr, kBatch> writes_{};
+    std::array<ibv_wc, kBatch> completions_{};
+    std::vector<Qp> created_;
+};
+
+double measure(const std::function<void()> &step, int times)
+{
+    // The first round attaches the rings' pages.
+    for (int i = 0; i < times / 4; ++i) {
+        step();
+    }
+    const auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < times; ++i) {
+        step();
+    }
+    const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - start;
+    return taken.count() / times;
+}
+
+} // namespace
+
+int main(int argc, char **argv)
+try {
+    require(argc >= 3, "usage: verb-cost DEVICE write|batch|send|create|call [TIMES]");
+    const int times = argc > 3 ? std::stoi(argv[3]) : 2048;
+    Rig rig(argv[1]);
+    const std::map<std::string, std::function<double()>> cases{
+        {"write", [&] { return measure([&] { rig.write(1); }, times); }},
+        {"batch", [&] { return measure([&] { rig.write(kBatch); }, times / kBatch) / kBatch; }},
+        {"send", [&] { return measure([&] { rig.send(); }, times); }},
+        {"create", [&] { return measure([&] { rig.create(); }, times / 4); }},
+        {"call", [&] { return measure([] { (void)getppid(); }, times); }},
+    };
+    require(cases.contains(argv[2]), "there is no such case");
+    std::printf("%.0f\n", cases.at(argv[2])());
+    return 0;
+} catch (const std::exception &error) {
+    (void)std::fprintf(stderr, "verb-cost: %s\n", error.what());
+    return 1;
+}
