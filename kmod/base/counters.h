@@ -22,7 +22,10 @@
 	X(LINK_DOWNED, link_downed)               \
 	X(CQ_WAITS, cq_waits)                     \
 	X(CQ_OVERPOLLS, cq_overpolls)             \
-	X(CQ_OVERRUNS, cq_overruns)
+	X(CQ_OVERRUNS, cq_overruns)               \
+	X(PROBES, probes)                         \
+	X(PATH_WAITS, path_waits)                 \
+	X(NETDEV_REFUSALS, netdev_refusals)
 
 /* The first four are in the order of their codes on the wire. */
 #define DCA_NAKS(X)                           \

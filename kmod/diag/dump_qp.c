@@ -36,7 +36,10 @@
 	N(unsignalled, 4, DEC, qp->req.unsignalled)                   \
 	N(first_drop, 1, DROP, qp->req.drop)                          \
 	N(psn_mismatch, 1, BOOL, qp->req.psn_mismatch)                \
-	N(answered_psn, 3, DEC, PSN(qp->req.peer_psn))
+	N(answered_psn, 3, DEC, PSN(qp->req.peer_psn))                \
+	N(path_wait, 1, BOOL, qp->req.path_wait)                      \
+	N(path_window, 2, DEC, qp->req.path_window)                   \
+	N(path_rtt_us, 4, DEC, qp->req.path_rtt)
 
 #define RESPONDER_FIELDS(N, B)                                        \
 	N(rq_depth, 4, DEC, dca_ring_depth(qp->rq))                   \

@@ -4,6 +4,7 @@
 #include "base/observe.h"
 #include "qp/ops.h"
 #include "transport/engine.h"
+#include "transport/flow.h"
 #include "verbs/cq.h"
 #include "verbs/srq.h"
 
@@ -170,6 +171,7 @@ static int dca_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	/* After this no page fault on a ring can queue work. */
 	close_rings(qp);
 	dca_engine_stop(qp);
+	dca_flow_destroy(qp->flow);
 	dca_qp_destroy_reserve(qp);
 	kfree(qp->strict);
 

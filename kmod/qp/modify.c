@@ -6,6 +6,7 @@
 #include "core/port.h"
 #include "qp/ops.h"
 #include "transport/engine.h"
+#include "transport/flow.h"
 #include "transport/trace.h"
 #include "wire/psn.h"
 
@@ -160,9 +161,25 @@ static void enter_state(struct dca_qp *qp, enum ib_qp_state old, enum ib_qp_stat
 		dca_requester_enter(qp, old, notify);
 }
 
-/* @old gets the state that the QP was in. */
+/* A connected QP gets its flow with its address, and a datagram QP as it is about to send. */
+static bool sets_flow(const struct dca_qp *qp, int mask)
+{
+	return mask & (dca_qp_is_datagram(qp) ? IB_QP_SQ_PSN : IB_QP_AV);
+}
+
+static bool needs_flow(struct dca_qp *qp, const struct dca_av *av)
+{
+	bool local;
+
+	rcu_read_lock();
+	local = !dca_qp_is_datagram(qp) && dca_av_local_dest(dca_qp_dev(qp), av);
+	rcu_read_unlock();
+	return !local;
+}
+
+/* @old gets the state that the QP was in, and @flow the flow that it had, if that changes. */
 static int try_modify(struct dca_qp *qp, const struct ib_qp_attr *attr, int mask,
-		      const struct dca_av *av, enum ib_qp_state *old)
+		      const struct dca_av *av, struct dca_flow **flow, enum ib_qp_state *old)
 {
 	const bool notify = mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify;
 	int err;
@@ -175,6 +192,8 @@ static int try_modify(struct dca_qp *qp, const struct ib_qp_attr *attr, int mask
 		err = -EAGAIN;
 	if (!err) {
 		set_attributes(qp, attr, mask, av);
+		if (sets_flow(qp, mask))
+			*flow = dca_flow_replace(qp, *flow);
 		if (mask & IB_QP_STATE)
 			enter_state(qp, *old, attr->qp_state, notify);
 	}
@@ -186,6 +205,7 @@ static int dca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			 struct ib_udata *udata)
 {
 	struct dca_qp *qp = to_dca_qp(ibqp);
+	struct dca_flow *flow = NULL;
 	struct dca_av av = {};
 	enum ib_qp_state old;
 	int err;
@@ -196,13 +216,18 @@ static int dca_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	if (err)
 		return err;
 
-	while ((err = try_modify(qp, attr, mask, &av, &old)) == -EAGAIN) {
-		if (fatal_signal_pending(current))
-			return -EINTR;
-		cond_resched();
+	if (sets_flow(qp, mask) && needs_flow(qp, &av)) {
+		flow = dca_flow_create(qp, &av);
+		if (!flow)
+			return -ENOMEM;
 	}
+
+	while ((err = try_modify(qp, attr, mask, &av, &flow, &old)) == -EAGAIN &&
+	       !fatal_signal_pending(current))
+		cond_resched();
+	dca_flow_destroy(flow);
 	if (err)
-		return err;
+		return err == -EAGAIN ? -EINTR : err;
 
 	if (dca_is_strict(qp) && !dca_pool_is_kernel(qp->pool))
 		dca_strict_modified(qp, attr, mask);

@@ -3,6 +3,7 @@
 #include "base/observe.h"
 #include "core/notify.h"
 #include "transport/engine.h"
+#include "transport/flow.h"
 #include "transport/trace.h"
 
 /* After a failure, dca_qp_destroy_reserve() frees what was allocated. */
@@ -77,6 +78,8 @@ void dca_qp_fail(struct dca_qp *qp, enum ib_qp_state state, const struct dca_fai
 /* Frees what the engine holds, and forgets the connection. Both locks are held. */
 void dca_qp_clear(struct dca_qp *qp)
 {
+	dca_flow_stop_requests(qp);
+	dca_flow_stop_replies(qp);
 	dca_requester_clear(qp);
 	dca_responder_clear(qp);
 	if (qp->strict)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A queue pair. An idle one is this structure and two empty rings: no socket,
- * no thread and no page. What its requests need comes and goes with them.
+ * A queue pair. An idle one is this structure and two empty rings: no socket of its
+ * own, no thread and no page. What its requests need comes and goes with them.
  */
 #ifndef DCA_TRANSPORT_QP_H
 #define DCA_TRANSPORT_QP_H
@@ -14,6 +14,11 @@
 #include "verbs/context.h"
 
 #define DCA_GSI_QPN 1
+
+/* A peer made of software cannot answer in microseconds, and retrying that fast would spin. */
+#define DCA_SHORTEST_TIMEOUT_NS (10 * NSEC_PER_MSEC)
+
+struct dca_flow;
 
 /* What modify_qp sets. Changes under both halves' locks, so either is enough to read it. */
 struct dca_qp_attr {
@@ -56,6 +61,7 @@ struct dca_qp_reserve {
  * @pool: its owner's pool
  * @reserve: NULL for a program's QP
  * @strict: strict/'s state, or NULL
+ * @flow: its share of a path, or NULL if its peer is local; changes under both locks
  * @sq: the send ring
  * @rq: the receive ring, or NULL with an SRQ
  * @client: is told when either ring attaches a page
@@ -79,6 +85,7 @@ struct dca_qp {
 	struct dca_pool *pool;
 	struct dca_qp_reserve *reserve;
 	struct dca_strict_qp *strict;
+	struct dca_flow *flow;
 	struct dca_ring *sq;
 	struct dca_ring *rq;
 	struct dca_ring_client client;
@@ -128,6 +135,14 @@ static inline bool dca_qp_is_datagram(const struct dca_qp *qp)
 static inline u8 dca_qp_rnr_timer(const struct dca_qp *qp)
 {
 	return qp->attr.min_rnr_timer & DCA_SYNDROME_VALUE;
+}
+
+/* How long it waits for a response, or 0 for ever. */
+static inline u64 dca_qp_timeout_ns(const struct dca_qp *qp)
+{
+	if (!qp->attr.timeout)
+		return 0;
+	return max_t(u64, 4096ULL << qp->attr.timeout, DCA_SHORTEST_TIMEOUT_NS);
 }
 
 static inline void dca_qp_put(struct dca_qp *qp)

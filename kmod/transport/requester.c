@@ -5,15 +5,16 @@
 #include "base/intercept.h"
 #include "base/observe.h"
 #include "transport/engine.h"
+#include "transport/flow.h"
 #include "transport/trace.h"
-#include "transport/tx.h"
 #include "wire/psn.h"
 
-/* PSNs that may be unacknowledged before the requester stops. The same as rxe's. */
-#define SEND_WINDOW 128
-
-/* rxe acknowledges only when asked. Asking this often keeps the send window open. */
+/* With no flow: the PSNs that may be unacknowledged, and how often to ask for an ACK. */
+#define FIXED_WINDOW 128
 #define ACK_EVERY 32
+
+/* No requester has more outstanding: a window, and the READ that overshot it. */
+#define MAX_OUTSTANDING (2 * DCA_MAX_WINDOW)
 
 /* WQEs that may be copied out of the ring at once. */
 #define MAX_FETCHED 128
@@ -156,6 +157,8 @@ int dca_requester_flush(struct dca_qp *qp)
 
 	if (!req->flushed || (ring.pending && !req->cq_looks))
 		trace_dca_sq_flush_cqe(qp, ring.producer);
+	if (!req->flushed)
+		dca_flow_stop_requests(qp);
 	req->flushed = true;
 	req->draining = false;
 	req->cursor = NULL;
@@ -214,7 +217,7 @@ static bool fetch_wqe(struct dca_burst *burst)
 
 	/* PSNs can be compared only within half their range, which the longest message fills. */
 	span = wqe_span(qp, wqe);
-	if (req->taken && (failure.status || span > DCA_PSN_HALF - SEND_WINDOW)) {
+	if (req->taken && (failure.status || span > DCA_PSN_HALF - MAX_OUTSTANDING)) {
 		dca_qp_free(qp, wqe);
 		return false;
 	}
@@ -367,6 +370,59 @@ static void advance(struct dca_qp *qp, struct dca_send_wqe *wqe, const struct dc
 	dca_requester_seek(req);
 }
 
+/*
+ * A responder sends all that a READ asks for at once, so a long READ asks for a window's
+ * worth at a time. Each piece waits for the last, and so a READ never takes more than one
+ * of the responder's resources. A retry must not reach past the piece that it repeats.
+ */
+static u32 read_piece(const struct dca_qp *qp, u32 psns)
+{
+	const struct dca_requester *req = &qp->req;
+
+	return min(psns, dca_psn_distance(req->next_psn, req->high_psn) ?: qp->flow->read_size);
+}
+
+/* Fits the packet, which uses *@psns, to what the flow admits. Returns false if it must wait. */
+static noinline bool pace(struct dca_burst *burst, const struct dca_send_wqe *wqe,
+			  struct dca_header *hdr, u32 *psns)
+{
+	struct dca_qp *qp = burst->qp;
+	const bool read = hdr->kind == DCA_KIND_READ;
+	bool last;
+
+	if (read && hdr->psn != wqe->psn && hdr->psn != qp->req.una)
+		return false;
+	if (!dca_flow_admit(burst))
+		return false;
+
+	if (read) {
+		*psns = read_piece(qp, *psns);
+		hdr->dma_length = min_t(u64, hdr->dma_length, (u64)*psns * qp->attr.mtu);
+	}
+	/*
+	 * rxe acknowledges only when asked, so the last packet of a turn asks. One that turns
+	 * out to be the last is followed by a probe, which a QP with no retries may not send.
+	 */
+	last = hdr->flags & DCA_LAST || burst->credits <= 1 || burst->budget <= DCA_WIRE_PACKET_COST;
+	hdr->ack_request = dca_qp_is_reliable(qp) && (last || !qp->attr.retry_cnt);
+	return true;
+}
+
+/* No response can come while we hold the lock, so the packet may go before it counts as sent. */
+static noinline bool send_paced(struct dca_burst *burst, struct dca_send_wqe *wqe,
+				struct dca_packet *pkt, u32 psns)
+{
+	const enum dca_drop drop = dca_burst_send(burst, pkt);
+
+	if (burst->waits)
+		return false;
+
+	dca_flow_sent(burst, &pkt->hdr, psns);
+	advance(burst->qp, wqe, pkt, psns);
+	dca_requester_note_drop(&burst->qp->req, drop);
+	return true;
+}
+
 static __always_inline bool send_packet(struct dca_burst *burst, struct dca_send_wqe *wqe)
 {
 	struct dca_qp *qp = burst->qp;
@@ -374,11 +430,14 @@ static __always_inline bool send_packet(struct dca_burst *burst, struct dca_send
 	struct dca_failure failure = {};
 	struct dca_packet pkt = {};
 	struct dca_av av;
+	bool sent = true;
 	u32 psns;
 
 	psns = build_packet(burst, wqe, &pkt, offset);
 	if (dca_qp_is_datagram(qp) && address_datagram(burst, wqe, &pkt.hdr, &av, &failure))
 		return fail_in_turn(qp, wqe, IB_WC_LOC_QP_OP_ERR, &failure);
+	if (dca_burst_has_flow(burst) && !pace(burst, wqe, &pkt.hdr, &psns))
+		return false;
 
 	if (wqe->is_inline)
 		pkt.payload = dca_buffer_flat((void *)wqe->data + offset);
@@ -389,10 +448,14 @@ static __always_inline bool send_packet(struct dca_burst *burst, struct dca_send
 	if (unlikely(qp->ibqp.qp_type == IB_QPT_GSI) && wqe->length == IB_MGMT_MAD_SIZE)
 		dca_observe_mad(dca_qp_dev(qp), &pkt.payload, &av.sgid, &av.dgid, true);
 
-	advance(qp, wqe, &pkt, psns);
-	dca_requester_note_drop(&qp->req, dca_burst_send(burst, &pkt));
+	if (dca_burst_has_flow(burst)) {
+		sent = send_paced(burst, wqe, &pkt, psns);
+	} else {
+		advance(qp, wqe, &pkt, psns);
+		dca_requester_note_drop(&qp->req, dca_burst_send(burst, &pkt));
+	}
 	dca_buffer_close(&pkt.payload);
-	return true;
+	return sent;
 }
 
 /* Sends one packet, or runs one local operation. Returns false if the requester must wait. */
@@ -402,7 +465,8 @@ static __always_inline bool step(struct dca_burst *burst)
 	struct dca_requester *req = &qp->req;
 	struct dca_send_wqe *wqe;
 
-	if (req->rnr_wait || dca_psn_distance(req->una, req->next_psn) >= SEND_WINDOW)
+	if (req->rnr_wait ||
+	    (dca_psn_distance(req->una, req->next_psn) >= FIXED_WINDOW && !dca_burst_has_flow(burst)))
 		return false;
 	if (!req->cursor &&
 	    (burst->ring_empty || dca_qp_state(qp) != IB_QPS_RTS || !fetch_wqe(burst)))
@@ -433,21 +497,93 @@ static bool is_waiting(const struct dca_requester *req)
 	return req->rnr_wait || req->una != req->next_psn;
 }
 
+/*
+ * Sends the packet at @psn again, out of turn and without going back. A READ is repeated
+ * from its first missing byte, since rxe refuses to go back before a repeat.
+ */
+static noinline void repeat(struct dca_burst *burst, u32 psn)
+{
+	struct dca_requester *req = &burst->qp->req;
+	struct dca_send_wqe *cursor = req->cursor, *oldest = dca_requester_oldest(req);
+	const u32 next_psn = req->next_psn;
+
+	req->next_psn = psn;
+	req->cursor = oldest;
+	dca_requester_seek(req);
+	if (req->cursor->op->response && req->cursor != oldest)
+		req->next_psn = req->cursor->psn;
+
+	if (psn == req->una || !oldest->op->response || req->cursor != oldest) {
+		burst->urgent = true;
+		send_packet(burst, req->cursor);
+		burst->urgent = false;
+	}
+	req->next_psn = next_psn;
+	req->cursor = cursor;
+}
+
+/*
+ * An answer is overdue, but the path may only be slow, so we do not send it all again.
+ * Whatever the peer has, it answers the oldest packet. If it lacks any after that, it
+ * answers the newest with a NAK, and we go back then.
+ */
+static void probe(struct dca_burst *burst, enum dca_retransmit reason)
+{
+	struct dca_qp *qp = burst->qp;
+	const u32 newest = dca_psn_add(qp->req.next_psn, -1);
+
+	trace_dca_retransmit(qp, qp->req.una, reason);
+	repeat(burst, qp->req.una);
+	if (newest != qp->req.una && is_sending(qp))
+		repeat(burst, newest);
+}
+
+static noinline void begin_turn_on_wire(struct dca_burst *burst)
+{
+	struct dca_qp *qp = burst->qp;
+
+	switch (dca_flow_begin_turn(burst)) {
+	case DCA_ALARM_NONE:
+		break;
+	case DCA_ALARM_QUEUED:
+		qp->req.retries = 0;
+		break;
+	case DCA_ALARM_PROBE:
+		/* Under a rule that drops packets, each try must cost a retry, as a test expects. */
+		if (!qp->attr.retry_cnt || (dca_intercepting() && dca_intercept_single_packets()))
+			break;
+		dca_count(dca_qp_dev(qp)->account, DCA_CNT_PROBES);
+		probe(burst, DCA_RETRANSMIT_PROBE);
+		break;
+	case DCA_ALARM_TIMEOUT:
+		if (dca_requester_time_out(qp))
+			probe(burst, DCA_RETRANSMIT_TIMEOUT);
+		break;
+	case DCA_ALARM_STARVED:
+		burst->urgent = true;
+		break;
+	}
+}
+
 static bool transmit(struct dca_qp *qp)
 {
 	struct dca_requester *req = &qp->req;
 	struct dca_burst burst;
 	bool more;
 
-	if (is_waiting(req))
-		dca_requester_check_timers(qp);
-
 	dca_burst_begin_requests(&burst, qp);
+	if (is_waiting(req))
+		dca_requester_check_timers(&burst);
+	if (dca_burst_has_flow(&burst) && dca_qp_is_reliable(qp))
+		begin_turn_on_wire(&burst);
+
 	do {
 		/* Packets that were lost are sent again even while a CQE waits. */
 		if (!retire(qp) && req->next_psn == req->high_psn)
 			break;
 	} while (burst.budget > 0 && is_sending(qp) && step(&burst));
+	if (qp->flow)
+		dca_flow_end_turn(&burst);
 	dca_burst_end(&burst);
 
 	more = burst.budget <= 0 || req->passed;
@@ -462,7 +598,7 @@ static bool transmit(struct dca_qp *qp)
 			dca_qp_event(qp, IB_EVENT_SQ_DRAINED);
 	}
 	if (is_waiting(req))
-		dca_requester_arm_timers(qp);
+		dca_requester_arm_timers(&burst);
 	return more;
 }
 

@@ -18,6 +18,8 @@
 #include "transport/send_wqe.h"
 #include "verbs/cq.h"
 
+struct dca_burst;
+
 /**
  * struct dca_requester - a QP's requester state
  * @lock: guards the rest; BH-safe, and taken before any QP's responder lock
@@ -34,6 +36,9 @@
  * @stamp: when the wait for a response, or after an RNR NAK, began
  * @peer_psn: what the peer seems to expect, if @psn_mismatch
  * @unsignalled: WQEs that have finished with no CQE since the last CQE
+ * @path_rtt: for dumps, the path's round trip in microseconds, as its last turn left it
+ * @path_window: likewise, the path's window
+ * @path_wait: likewise, whether it waits for a turn
  * @reads: started requests that await a response of their own
  * @retries: used since @una last moved
  * @rnr_retries: likewise, up to U8_MAX
@@ -70,6 +75,9 @@ struct dca_requester {
 		u32 end_psn;
 		u32 peer_psn;
 		u32 unsignalled;
+		u32 path_rtt;
+		u16 path_window;
+		bool path_wait;
 		u8 reads;
 		u8 retries;
 		u8 rnr_retries;
@@ -93,7 +101,12 @@ struct dca_requester {
 	u32 rnr_naks;
 };
 
-enum dca_retransmit { DCA_RETRANSMIT_TIMEOUT, DCA_RETRANSMIT_SEQUENCE, DCA_RETRANSMIT_RNR };
+enum dca_retransmit {
+	DCA_RETRANSMIT_TIMEOUT,
+	DCA_RETRANSMIT_SEQUENCE,
+	DCA_RETRANSMIT_RNR,
+	DCA_RETRANSMIT_PROBE,
+};
 
 /* Notes the fate of a packet of ours or for us, to explain a failure later. */
 static inline void dca_requester_note_drop(struct dca_requester *req, enum dca_drop drop)
@@ -117,7 +130,8 @@ void dca_requester_fail(struct dca_qp *qp, struct dca_send_wqe *wqe, enum ib_wc_
 enum dca_drop dca_requester_receive(struct dca_qp *qp, const struct dca_packet *pkt);
 void dca_requester_take_rnr_nak(struct dca_qp *qp, u8 code);
 void dca_requester_repeat_read(struct dca_qp *qp);
-void dca_requester_check_timers(struct dca_qp *qp);
-void dca_requester_arm_timers(struct dca_qp *qp);
+bool dca_requester_time_out(struct dca_qp *qp);
+void dca_requester_check_timers(struct dca_burst *burst);
+void dca_requester_arm_timers(struct dca_burst *burst);
 
 #endif /* DCA_TRANSPORT_REQUESTER_H */

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How an RC requester handles ACKs, NAKs, READ responses and time-outs: go-back-N. */
 #include "transport/engine.h"
+#include "transport/flow.h"
 #include "transport/trace.h"
 #include "wire/psn.h"
 
 #define RNR_RETRY_FOREVER 7
-
-/* A peer made of software cannot answer in microseconds, and retrying that fast would spin. */
-#define SHORTEST_TIMEOUT_MS 10
 
 static void set_una(struct dca_requester *req, u32 psn)
 {
@@ -56,6 +54,8 @@ static void go_back(struct dca_qp *qp, enum dca_retransmit reason)
 	req->next_psn = req->una;
 	req->cursor = dca_requester_oldest(req);
 	req->stamp = jiffies;
+	if (qp->flow)
+		dca_flow_went_back(qp, reason != DCA_RETRANSMIT_RNR);
 }
 
 static enum dca_cause timeout_cause(const struct dca_requester *req)
@@ -87,21 +87,27 @@ static void fail_oldest(struct dca_qp *qp, enum ib_wc_status status, struct dca_
 	dca_requester_fail(qp, dca_requester_oldest(&qp->req), status, failure);
 }
 
-static void retry(struct dca_qp *qp, enum dca_retransmit reason)
+/* Returns false, having failed the QP, if it has no retry left. Progress gives them all back. */
+static bool spend_retry(struct dca_qp *qp)
 {
 	struct dca_requester *req = &qp->req;
 	struct dca_failure failure = { .cause = timeout_cause(req), .drop = req->drop };
 
 	if (req->retries < qp->attr.retry_cnt) {
 		req->retries++;
-		req->recovering = true;
-		go_back(qp, reason);
-		return;
+		return true;
 	}
 
 	if (req->psn_mismatch)
 		dca_blame_amount(&failure, DCA_CAUSE_PSN_MISMATCH, req->peer_psn, req->una);
 	fail_oldest(qp, IB_WC_RETRY_EXC_ERR, &failure);
+	return false;
+}
+
+static void retry(struct dca_qp *qp, enum dca_retransmit reason)
+{
+	qp->req.recovering = true;
+	go_back(qp, reason);
 }
 
 /*
@@ -113,7 +119,7 @@ static void recover(struct dca_qp *qp)
 {
 	struct dca_requester *req = &qp->req;
 
-	if (!req->recovering && !req->rnr_wait && req->una != req->high_psn)
+	if (!req->recovering && !req->rnr_wait && req->una != req->high_psn && spend_retry(qp))
 		retry(qp, DCA_RETRANSMIT_SEQUENCE);
 }
 
@@ -344,49 +350,59 @@ static unsigned long rnr_jiffies(u8 code)
 	return usecs_to_jiffies(rank == 1 ? 10 : (rank % 2 ? 30 : 20) << (rank / 2 - 1));
 }
 
-/* The requester is waiting. Returns whether that has a deadline, and when it is. */
-static bool has_deadline(const struct dca_qp *qp, unsigned long *when)
+/* Returns whether the QP may try again. */
+bool dca_requester_time_out(struct dca_qp *qp)
 {
+	lockdep_assert_held(&qp->req.lock);
+
+	qp->req.timeouts++;
+	dca_count(dca_qp_dev(qp)->account, DCA_CNT_TIMEOUTS);
+	return spend_retry(qp);
+}
+
+/*
+ * The requester is waiting. Returns whether that has a deadline, and when it is. A flow
+ * times the responses itself.
+ */
+static bool has_deadline(const struct dca_burst *burst, unsigned long *when)
+{
+	const struct dca_qp *qp = burst->qp;
 	const struct dca_requester *req = &qp->req;
 
 	if (req->rnr_wait) {
 		*when = req->stamp + rnr_jiffies(req->rnr_code);
 		return true;
 	}
-	if (!qp->attr.timeout)
+	if (!qp->attr.timeout || dca_burst_has_flow(burst))
 		return false;
 
-	*when = req->stamp + 1 + max(nsecs_to_jiffies(4096ULL << qp->attr.timeout),
-				     msecs_to_jiffies(SHORTEST_TIMEOUT_MS));
+	*when = req->stamp + 1 + nsecs_to_jiffies(dca_qp_timeout_ns(qp) + TICK_NSEC - 1);
 	return true;
 }
 
-void dca_requester_check_timers(struct dca_qp *qp)
+void dca_requester_check_timers(struct dca_burst *burst)
 {
-	struct dca_requester *req = &qp->req;
+	struct dca_qp *qp = burst->qp;
 	unsigned long when;
 
 	lockdep_assert_held(&qp->req.lock);
 
-	if (!has_deadline(qp, &when) || time_before_eq(jiffies, when))
+	if (!has_deadline(burst, &when) || time_before_eq(jiffies, when))
 		return;
 
-	if (req->rnr_wait) {
-		req->rnr_wait = false;
-		return;
-	}
-	req->timeouts++;
-	dca_count(dca_qp_dev(qp)->account, DCA_CNT_TIMEOUTS);
-	retry(qp, DCA_RETRANSMIT_TIMEOUT);
+	if (qp->req.rnr_wait)
+		qp->req.rnr_wait = false;
+	else if (dca_requester_time_out(qp))
+		retry(qp, DCA_RETRANSMIT_TIMEOUT);
 }
 
 /* Progress does not reset the timer. One that fires too soon is set again from here. */
-void dca_requester_arm_timers(struct dca_qp *qp)
+void dca_requester_arm_timers(struct dca_burst *burst)
 {
 	unsigned long when;
 
-	lockdep_assert_held(&qp->req.lock);
+	lockdep_assert_held(&burst->qp->req.lock);
 
-	if (has_deadline(qp, &when))
-		dca_engine_wake_at(qp, when);
+	if (has_deadline(burst, &when))
+		dca_engine_wake_at(burst->qp, when);
 }

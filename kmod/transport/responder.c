@@ -5,6 +5,7 @@
 #include "base/intercept.h"
 #include "base/observe.h"
 #include "transport/engine.h"
+#include "transport/flow.h"
 #include "transport/rx.h"
 #include "transport/trace.h"
 #include "wire/psn.h"
@@ -106,7 +107,7 @@ static bool continue_reply(struct dca_qp *qp, struct dca_qp *requester)
 	} else if (!reply->active && qp->resp.owes_nak && !qp->resp.backlog_len) {
 		send_sequence_nak(qp, requester);
 	}
-	return reply->active && !reply->local;
+	return reply->active && !reply->local && !(qp->flow && qp->flow->replies.waiting);
 }
 
 static enum dca_drop take_reliable(struct dca_qp *qp, const struct dca_packet *pkt)
@@ -179,7 +180,7 @@ static enum dca_drop receive_reliable(struct dca_qp *qp, const struct dca_packet
 	if (likely(!dca_reply_is_active(resp) && !resp->backlog_len))
 		return take_by_psn(qp, pkt);
 
-	/* The peer has gone back, and will send all that follows again. */
+	/* The peer has gone back, or is probing and will be told to, for all that follows. */
 	if (dca_reply_is_active(resp) && rewinds(qp, pkt)) {
 		dca_backlog_clear(qp);
 		return take_by_psn(qp, pkt);
@@ -380,6 +381,8 @@ static bool flush(struct dca_qp *qp)
 	const bool first = !resp->flushed;
 
 	dca_backlog_clear(qp);
+	if (first)
+		dca_flow_stop_replies(qp);
 	if (resp->recv_wqe && flush_waits(qp))
 		return false;
 
@@ -408,7 +411,9 @@ bool dca_responder_run(struct dca_qp *qp)
 		return flush(qp);
 	if (!dca_reply_is_active(resp))
 		return resp->backlog_len && take_backlog(qp);
-	return !resp->rdb->reply.local && (continue_reply(qp, NULL) || resp->backlog_len);
+	if (resp->rdb->reply.local)
+		return false;
+	return continue_reply(qp, NULL) || (!dca_reply_is_active(resp) && resp->backlog_len);
 }
 
 /* Forgets all but the counters. A receive in use gets no completion. */

@@ -5,11 +5,11 @@
  * wire.
  */
 #include "transport/engine.h"
+#include "transport/flow.h"
 #include "transport/trace.h"
-#include "transport/tx.h"
 #include "wire/psn.h"
 
-/* The send window that we assume of a peer, in PSNs. */
+/* The send window of a local peer, and of rxe, in PSNs. */
 #define PEER_WINDOW 128
 
 static void build_header(struct dca_qp *qp, struct dca_packet *pkt, enum dca_kind kind,
@@ -175,13 +175,13 @@ static u32 ack_psn(const struct dca_qp *qp, const struct dca_packet *pkt)
 	return dca_psn_add(qp->resp.psn, -1);
 }
 
-static void answer_without_rdb(struct dca_qp *qp, const struct dca_packet *pkt)
+static void answer_without_rdb(struct dca_qp *qp, const struct dca_packet *pkt, bool ack)
 {
 	const struct dca_header *hdr = &pkt->hdr;
 
 	if (hdr->kind == DCA_KIND_FLUSH || hdr->kind == DCA_KIND_ATOMIC_WRITE)
 		send_success(qp, pkt->requester, DCA_KIND_READ_RESPONSE, hdr->psn, 0);
-	else if (hdr->ack_request)
+	else if (ack)
 		send_success(qp, pkt->requester, DCA_KIND_ACK, ack_psn(qp, pkt), 0);
 }
 
@@ -193,10 +193,13 @@ void dca_reply_new(struct dca_qp *qp, const struct dca_packet *pkt, u64 original
 	if (needs_replay(&pkt->hdr))
 		answer_from(qp, pkt, rdb_add(qp, &pkt->hdr, original));
 	else
-		answer_without_rdb(qp, pkt);
+		answer_without_rdb(qp, pkt, pkt->hdr.ack_request);
 }
 
-/* Answers a duplicate. Returns false if it repeats nothing that we remember. */
+/*
+ * Answers a duplicate, even one that asks for no ACK: its sender does not know how far it
+ * has got. Returns false if it repeats nothing that we remember.
+ */
 bool dca_reply_again(struct dca_qp *qp, const struct dca_packet *pkt)
 {
 	const struct dca_replay *replay;
@@ -204,7 +207,7 @@ bool dca_reply_again(struct dca_qp *qp, const struct dca_packet *pkt)
 	lockdep_assert_held(&qp->resp.lock);
 
 	if (!needs_replay(&pkt->hdr)) {
-		answer_without_rdb(qp, pkt);
+		answer_without_rdb(qp, pkt, true);
 		return true;
 	}
 
@@ -232,7 +235,11 @@ static int send_read_packet(struct dca_burst *burst, struct dca_reply *reply,
 	build_header(burst->qp, &pkt, DCA_KIND_READ_RESPONSE, position, reply->psn);
 	dca_burst_send(burst, &pkt);
 	dca_buffer_close(&pkt.payload);
+	if (burst->waits)
+		return 0;
 
+	if (dca_burst_has_flow(burst))
+		dca_flow_sent(burst, &pkt.hdr, 1);
 	reply->offset += pkt.hdr.length;
 	reply->psn = dca_psn_add(reply->psn, pkt.span);
 	reply->active = !(position & DCA_LAST);
@@ -245,6 +252,13 @@ static bool may_pause(const struct dca_qp *qp, const struct dca_reply *reply)
 	return reply->range.length - reply->offset > PEER_WINDOW * qp->attr.mtu;
 }
 
+static bool may_send(struct dca_burst *burst, const struct dca_reply *reply)
+{
+	if (burst->waits || (burst->budget <= 0 && may_pause(burst->qp, reply)))
+		return false;
+	return !dca_burst_has_flow(burst) || dca_flow_admit(burst);
+}
+
 /* Sends a turn's worth of the read under way. If its key fails, it ends at reply->psn. */
 int dca_reply_continue(struct dca_qp *qp, struct dca_qp *requester, struct dca_failure *failure)
 {
@@ -255,8 +269,10 @@ int dca_reply_continue(struct dca_qp *qp, struct dca_qp *requester, struct dca_f
 	lockdep_assert_held(&qp->resp.lock);
 
 	dca_burst_begin_replies(&burst, qp, requester);
-	while (!err && reply->active && (burst.budget > 0 || !may_pause(qp, reply)))
+	while (!err && reply->active && may_send(&burst, reply))
 		err = send_read_packet(&burst, reply, failure);
+	if (dca_burst_has_flow(&burst))
+		dca_flow_end_turn(&burst);
 	dca_burst_end(&burst);
 
 	if (err)

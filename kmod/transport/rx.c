@@ -66,14 +66,19 @@ static enum dca_drop to_locked_requester(struct dca_qp *qp, const struct dca_pac
 	return check_packet(qp, &qp->req.traffic, pkt) ?: dca_requester_receive(qp, pkt);
 }
 
-/* A response from the wire completes WQEs and opens the send window, so the requester runs. */
+/*
+ * A response from the wire completes WQEs and opens the send window, so the requester runs.
+ * What its turn leaves over is for the next response, if one is due: on a veth, a worker's
+ * packets would overtake those that this CPU has yet to deliver.
+ */
 static enum dca_drop to_requester(struct dca_qp *qp, const struct dca_packet *pkt)
 {
 	enum dca_drop drop;
 
 	spin_lock(&qp->req.lock);
 	drop = to_locked_requester(qp, pkt);
-	if (!drop && dca_requester_run(qp))
+	if (!drop && dca_requester_run(qp) &&
+	    (qp->req.una == qp->req.next_psn || dca_qp_state(qp) == IB_QPS_ERR))
 		dca_engine_kick(qp);
 	spin_unlock(&qp->req.lock);
 	return drop;

@@ -5,13 +5,11 @@
 #include "base/observe.h"
 #include "core/gid.h"
 #include "transport/engine.h"
+#include "transport/flow.h"
 #include "transport/rx.h"
 #include "transport/tx.h"
 #include "transport/udp_tx.h"
 #include "wire/psn.h"
-
-/* What a packet on the wire takes of DCA_BUDGET. A local one takes 1, and 1 for each 4 kB. */
-#define WIRE_PACKET_COST 4
 
 /* A connected QP has one destination. A UD QP sets one for each WQE. */
 void dca_burst_begin_requests(struct dca_burst *burst, struct dca_qp *qp)
@@ -116,14 +114,17 @@ static enum dca_drop send_wire(struct dca_burst *burst, const struct dca_packet 
 	struct dca_qp *qp = burst->qp;
 	struct dca_device *dev = dca_qp_dev(qp);
 	u16 sport = rdma_get_udp_sport(burst->av->flow_label, qp->ibqp.qp_num, pkt->hdr.qpn);
+	struct sock *owner = burst->credits ? qp->flow->path->socket->sk : NULL;
 	enum dca_drop drop = DCA_DROP_NO_ROUTE;
 
-	burst->budget -= WIRE_PACKET_COST;
+	burst->budget -= DCA_WIRE_PACKET_COST;
 
 	if (!burst->dst)
 		find_route(burst, sport);
 	if (burst->dst)
-		drop = dca_udp_send(burst->net, burst->dst, burst->av, sport, pkt);
+		drop = dca_udp_send(burst->net, burst->dst, burst->av, sport, pkt, owner);
+	if (owner && dca_flow_must_retry(burst, drop))
+		return DCA_DROP_NONE;
 	if (drop)
 		return dca_drop(dev, pkt, drop);
 
@@ -147,7 +148,8 @@ static enum dca_drop lose(struct dca_burst *burst, const struct dca_packet *pkt)
 
 /*
  * Returns why the packet was dropped, as far as can be known here. A local
- * packet has been acted on by then, and its replies have been too.
+ * packet has been acted on by then, and its replies have been too. If this sets
+ * @burst->waits, the packet has not gone and is not lost either.
  */
 enum dca_drop dca_burst_send(struct dca_burst *burst, struct dca_packet *pkt)
 {

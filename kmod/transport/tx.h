@@ -8,6 +8,9 @@
 #include "transport/packet.h"
 #include "verbs/ah.h"
 
+/* What a packet on the wire takes of DCA_BUDGET. A local one takes 1, and 1 for each 4 kB. */
+#define DCA_WIRE_PACKET_COST 4
+
 /**
  * struct dca_burst - the packets that one half of a QP sends in one turn
  * @qp: the sender
@@ -18,10 +21,15 @@
  * @netdev: for requests, the netdev on which @local has that address
  * @net: the source GID's namespace, once @dst is set
  * @dst: the route, once a packet has needed it
+ * @now: when an RC requester's turn on the wire began, in microseconds
  * @budget: what is left of the turn; see DCA_BUDGET
+ * @credits: packets that its flow has admitted, and that it has yet to send
+ * @urgent: the next packet goes out of turn
+ * @paced: it has asked its flow for credits
+ * @waits: it has stopped for want of them, or because the netdev refused a packet
  * @ring_empty: a requester has taken all that was posted
  *
- * The path is looked up once for the burst, and not kept by an idle QP.
+ * The route is looked up once for the burst, and not kept by an idle QP.
  */
 struct dca_burst {
 	struct dca_qp *qp;
@@ -32,7 +40,12 @@ struct dca_burst {
 	struct net_device *netdev;
 	struct net *net;
 	struct dst_entry *dst;
+	u64 now;
 	int budget;
+	u32 credits;
+	bool urgent;
+	bool paced;
+	bool waits;
 	bool ring_empty;
 };
 

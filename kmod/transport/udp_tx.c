@@ -138,8 +138,9 @@ static void fill(struct sk_buff *skb, const struct dca_av *av, u16 sport,
 		udp6_set_csum(false, skb, &av->sgid, &av->dgid, ntohs(udp->len));
 }
 
+/* @owner, unless it is NULL, is charged for the skb until the netdev has done with it. */
 enum dca_drop dca_udp_send(struct net *net, struct dst_entry *dst, const struct dca_av *av,
-			   u16 sport, const struct dca_packet *pkt)
+			   u16 sport, const struct dca_packet *pkt, struct sock *owner)
 {
 	const size_t len = dca_datagram_len(av, &pkt->hdr);
 	const size_t headroom = LL_RESERVED_SPACE(dst->dev) + dst->header_len;
@@ -156,6 +157,8 @@ enum dca_drop dca_udp_send(struct net *net, struct dst_entry *dst, const struct 
 	skb_reserve(skb, headroom);
 	fill(skb, av, sport, pkt);
 	skb_dst_set(skb, dst_clone(dst));
+	if (owner)
+		skb_set_owner_w(skb, owner);
 	/* Keeps a connection on one queue and one bond port, with no dissecting. */
 	skb_set_hash(skb, hash_32(sport, 32), PKT_HASH_TYPE_L4);
 

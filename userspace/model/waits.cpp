@@ -68,6 +68,21 @@ Diagnosis wait_for_cq(const Record &qp, const Evidence &evidence)
     return wait;
 }
 
+Diagnosis wait_for_path(const Record &qp, const Evidence &evidence)
+{
+    Diagnosis wait = phrases::about(qp, evidence);
+    wait.cause = "path_busy";
+    wait.summary = oldest_request(qp) + " waits for its turn on the wire";
+    if (qp.number("path_window") == 0)
+        wait.details = {"the netdev's queue is full, so the link is slower than its senders"};
+    else
+        wait.details = {fmt::format(
+            "the QPs that send to this address share a window of {}, and a round trip takes {}",
+            plural(qp.number("path_window"), "packet"),
+            format_duration(std::chrono::microseconds(qp.number("path_rtt_us"))))};
+    return wait;
+}
+
 std::optional<Diagnosis> examine_qp(const Record &qp, const Evidence &evidence)
 {
     const std::string state = qp.text("state");
@@ -77,6 +92,8 @@ std::optional<Diagnosis> examine_qp(const Record &qp, const Evidence &evidence)
     const bool held = pending != 0 && state == "SQD";
     if (qp.number("cq_wait") != 0)
         return wait_for_cq(qp, evidence);
+    if (qp.number("path_wait") != 0 && !in_flight)
+        return wait_for_path(qp, evidence);
     if ((state != "RTS" && state != "SQD") ||
         (!in_flight && !held && (pending != 0 || unsignalled == 0)))
         return std::nullopt;

@@ -35,14 +35,37 @@ perftest() {
 	fi
 }
 
+# under_loss PERCENT FIGURE PROGRAM [ARG...]: on dca0, with that loss each way.
+under_loss() {
+	tc qdisc replace dev eth0 root netem limit 10000 loss "$1"
+	perftest dca0 "${@:2}"
+}
+
+# fan_in qps|link: what 64 QPs carry, or what the link can. Its queue is deep, and holds nobody
+# back. A QP that dies fails the run.
+fan_in() {
+	if [[ $1 == link ]]; then
+		echo $((SLOW_LINK / 8))
+	else
+		perftest dca0 bandwidth ib_write_bw --qp 64 --size 32768 --tx-depth 2 --iters 5 --noPeak
+	fi
+}
+
+readonly SLOW_LINK=20000000
 ((GUEST_HOST == 2)) || exec >/dev/null
 ROUNDS=${ROUNDS:-7}
 topology_link
 
-bandwidth=(dca0 rxe0 perftest bandwidth ib_write_bw --size 65536 --tx-depth 16 --iters 200 --noPeak)
-alternate "64 kB RDMA WRITE" B/s ">= 1.5" "${bandwidth[@]}"
+bandwidth=(bandwidth ib_write_bw --size 65536 --tx-depth 16 --iters 200 --noPeak)
+# 6.1's rxe runs in tasklets, and is the faster.
+[[ $GUEST_KERNEL == 6.1 ]] && lead=2 || lead=3
+alternate "64 kB RDMA WRITE" B/s ">= $lead" dca0 rxe0 perftest "${bandwidth[@]}"
 # Not with --events, where perftest 4.5 mixes up its two CQs and hangs on either driver.
 alternate "64 B SEND latency" s "<= 1" dca0 rxe0 perftest latency ib_send_lat --size 64 --iters 300
+alternate "64 kB RDMA WRITE: 1% loss, against none" B/s ">= 0.5" 1% 0% under_loss "${bandwidth[@]}"
 tc qdisc replace dev eth0 root netem limit 10000 loss 1%
-alternate "64 kB RDMA WRITE at 1% loss" B/s "" "${bandwidth[@]}"
+ROUNDS=3
+alternate "64 kB RDMA WRITE at 1% loss" B/s "" dca0 rxe0 perftest "${bandwidth[@]}"
+tc qdisc replace dev eth0 root netem limit 10000 rate "${SLOW_LINK}bit"
+alternate "64 QPs into a slow link, against its rate" B/s ">= 0.85" qps link fan_in
 barrier end

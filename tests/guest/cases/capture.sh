@@ -44,7 +44,7 @@ local_traffic() {
 
 # The same messages again, which now are real packets.
 wire_traffic() {
-	local before near far
+	local before near far fields
 
 	before=$(sent near far) near=$(mac_of near veth0) far=$(mac_of far veth1)
 	on near ip neighbour replace 10.1.0.2 lladdr "$(sed 's/../&:/g; s/:$//' <<<"$far")" dev veth0
@@ -56,8 +56,10 @@ wire_traffic() {
 	assert_eq "$(values wire '$4, $5' '$1 $2 ~ /nearout|farin/')" "$near $far" addresses
 	assert_eq "$(values wire '$6, $7, $8, $12' '$2 == "in"')" \
 		"$(values wire '$6, $7, $8, $12' '$2 == "out"')" 'what arrived'
-	assert_eq "$(values same '$6, $11, $12' "$DATA")" \
-		"$(values wire '$6, $11, $12' "$DATA"' && $2 == "in"')" 'what local trains stood for'
+	# On the wire a READ is asked for in pieces, each with a first and a last response.
+	fields='($6 >= 13 && $6 <= 16 ? "response" : $6), $11, $12'
+	assert_eq "$(values same "$fields" "$DATA")" \
+		"$(values wire "$fields" "$DATA"' && $2 == "in"')" 'what local trains stood for'
 }
 
 multicast_once() {

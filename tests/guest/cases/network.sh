@@ -36,13 +36,15 @@ retries_run_out() {
 }
 
 dead_path() {
-	local before
+	local before probes
 
-	before=$(counter dca0 tx_pkts)
+	before=$(counter dca0 tx_pkts) probes=$(counter dca0 probes)
 	netem loss 100%
 	retries_run_out
 	netem
-	assert_eq $(($(counter dca0 tx_pkts) - before)) 8 "packets: the first and seven retries"
+	probes=$(($(counter dca0 probes) - probes))
+	assert_eq $(($(counter dca0 tx_pkts) - before - probes)) 8 "packets but for probes: the first and seven retries"
+	assert_num "$probes" -le 16 probes
 	carries_traffic dca0 rxe0
 }
 

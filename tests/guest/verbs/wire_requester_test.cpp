@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // What the device does with late, missing and wrong responses.
+#include "support/reports.h"
 #include "support/wire.h"
 
 namespace dca::test {
@@ -133,6 +134,56 @@ TEST_F(WireRequester, StoresNoMoreThanItAskedFor)
     peer.send({kReadOnly, kPsn, aeth(kAck) + pattern(64, 1)});
     EXPECT_NE(end.next().status, IBV_WC_SUCCESS);
     EXPECT_TRUE(end.untouched(8, 64));
+}
+
+// The time-out is longer than the test's patience.
+TEST_F(WireRequester, ProbesForALostTailWithItsOldestAndNewestPackets)
+{
+    verbs::Connection link = kUntimed;
+    link.timeout = 28;
+    reconnect(link);
+    const Counter probes(requester.name, "probes");
+    const Counter timeouts(requester.name, "timeouts");
+    for (uint64_t id = 0; id < 4; ++id) {
+        end.post({.id = id});
+    }
+    expect_sends(kPsn, kPsn + 4);
+    expect_sends(kPsn, kPsn + 1);
+    expect_sends(kPsn + 3, kPsn + 4);
+    respond(kPsn + 3);
+    EXPECT_TRUE(end.completes_all(0, 4));
+    EXPECT_TRUE(probes.rises());
+    EXPECT_EQ(timeouts.rise(), 0U);
+}
+
+TEST_F(WireRequester, AsksForALongReadInPiecesAndRepeatsOnlyWithinOne)
+{
+    constexpr uint32_t kLength = 200 * kMtu + 10;
+    const Bytes data = pattern(kLength, 1);
+    const auto answer = [&](uint32_t offset) {
+        const Bytes part(&data[offset], data.data() + std::min(offset + kMtu, kLength));
+        peer.send({kReadMiddle, kPsn + offset / kMtu, part});
+    };
+    end.target = {.address = 0, .rkey = 7};
+    end.post({.opcode = IBV_WR_RDMA_READ, .id = 1, .length = kLength});
+
+    int pieces = 0;
+    for (uint32_t offset = 0; offset < kLength; ++pieces) {
+        const Bytes request = expect(kReadRequest, kPsn + offset / kMtu);
+        const auto length = static_cast<uint32_t>(field_at(request, 12, 4));
+        ASSERT_EQ(request, reth(offset, 7, length));
+        if (pieces == 0) {
+            answer(0);
+            answer(2 * kMtu);
+            ASSERT_EQ(expect(kReadRequest, kPsn + 1), reth(kMtu, 7, length - kMtu));
+        }
+        for (const uint32_t piece_end = offset + length; offset < piece_end; offset += kMtu) {
+            answer(offset);
+        }
+    }
+    ASSERT_TRUE(end.completes(1));
+    EXPECT_TRUE(end.holds(0, kLength, 1));
+    EXPECT_GT(pieces, 1);
 }
 
 // A peer that only ever NAKs must not keep a CPU busy.

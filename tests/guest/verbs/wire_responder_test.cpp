@@ -153,6 +153,16 @@ TEST_F(WireResponder, AcknowledgesADuplicateAndDoesNotRunIt)
     EXPECT_EQ(duplicates.rise(), 1U);
 }
 
+TEST_F(WireResponder, TellsADuplicateThatAsksForNoAckHowFarItHasGot)
+{
+    for (const uint32_t psn : {kPsn, kPsn + 1, kPsn}) {
+        Packet packet = write(psn);
+        packet.ack_request = false;
+        peer.send(packet);
+    }
+    EXPECT_TRUE(answers(kPsn + 1));
+}
+
 // rxe would take that ACK for the read's response, and complete the read with no data.
 TEST_F(WireResponder, NeverAcknowledgesAReadsSequenceNumber)
 {

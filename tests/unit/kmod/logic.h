@@ -9,4 +9,5 @@ extern "C" {
 #include "wire/header.h"
 #include "wire/icrc.h"
 #include "wire/psn.h"
+#include "wire/window.h"
 }
