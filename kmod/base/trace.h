@@ -14,7 +14,7 @@
 		__entry->owner = (pool)->pid;                                          \
 	} while (0)
 
-#define DCA_RING_WORDS(X) X(DCA_RING_, SQ) X(DCA_RING_, RQ) X(DCA_RING_, SRQ)
+#define DCA_RING_WORDS(X) X(DCA_RING_, SQ) X(DCA_RING_, RQ) X(DCA_RING_, SRQ) X(DCA_RING_, CQ)
 
 #define DCA_STATE_WORDS(X)                                                 \
 	X(IB_QPS_, RESET) X(IB_QPS_, INIT) X(IB_QPS_, RTR) X(IB_QPS_, RTS) \

@@ -61,7 +61,9 @@ static u32 unpolled_ms(const struct dca_cq *cq, struct dca_ring_view view)
 	N(notified, 1, BOOL, !!cq->announced)                 \
 	N(unannounced, 8, DEC, cq->completions - cq->announced) \
 	N(overrun, 1, BOOL, cq->overrun)                      \
-	N(overpolls, 4, DEC, cq->overpolls)
+	N(overpolls, 4, DEC, cq->overpolls)                   \
+	N(pages, 4, DEC, dca_ring_held(cq->ring))             \
+	N(packed_pages, 4, DEC, READ_ONCE(cq->ring->packed))
 
 DCA_DEFINE_LAYOUT(cqc, CQC_FIELDS, NULL);
 

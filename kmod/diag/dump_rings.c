@@ -233,15 +233,18 @@ static bool stage_completion(struct dca_stage *stage, void *object, u32 slot)
 {
 	struct dca_cq *cq = object;
 	struct ib_uverbs_wc wc;
-	const void *entry;
+	struct ib_wc entry;
 	bool pending;
 
 	spin_lock_irq(&cq->lock);
 	slot &= cq->ring->mask;
 	pending = is_pending(dca_view_cq_locked(cq), slot);
-	entry = dca_resident_slot(cq->ring, slot);
-	wc = dca_pool_is_kernel(cq->pool) ? from_kernel_entry(entry, pending) :
-					    *(const struct ib_uverbs_wc *)entry;
+	if (dca_pool_is_kernel(cq->pool)) {
+		dca_ring_read(cq->ring, slot, 0, &entry, sizeof(entry));
+		wc = from_kernel_entry(&entry, pending);
+	} else {
+		dca_ring_read(cq->ring, slot, 0, &wc, sizeof(wc));
+	}
 	spin_unlock_irq(&cq->lock);
 
 	DCA_FILL(cqe, CQE_FIELDS, dca_stage_record(stage, DCA_DUMP_CQ_BUFF, &dca_cqe_layout, 0));

@@ -170,7 +170,7 @@ void dca_history_note_memory(struct dca_pool *pool)
 	summary = &pool->history->summary;
 	spin_lock_bh(&history_lock);
 	raise(&summary->peak_rings, &pool->ring_bytes);
-	raise(&summary->peak_cqs, &pool->resident_bytes);
+	raise(&summary->peak_cqs, &pool->cq_bytes);
 	raise(&summary->peak_pinned, &pool->pinned_bytes);
 	spin_unlock_bh(&history_lock);
 }

@@ -79,7 +79,7 @@ static int mstats_show(struct seq_file *m, void *unused)
 	put_line(m, "Overflows:", level.overflows, "");
 	put_line(m, "Peak:", kb(level.peak), " kB");
 	put_line(m, "Rings:", atomic_long_read(&pool->ring_bytes) / SZ_1K, " kB");
-	put_line(m, "Resident:", atomic_long_read(&pool->resident_bytes) / SZ_1K, " kB");
+	put_line(m, "Resident:", kb(level.in_cqs), " kB");
 	put_line(m, "Pinned:", atomic_long_read(&pool->pinned_bytes) / SZ_1K, " kB");
 
 	seq_printf(m, "%-22s ", "Command:");

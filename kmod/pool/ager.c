@@ -27,14 +27,15 @@
  * @fresh: stop at a page that was examined fewer jiffies ago than this
  * @looks: pages to examine at most
  * @goal: pages to detach at most
- * @trim: free spare blocks on the way, since a large pool takes seconds to turn
+ * @routine: nobody waits for the pages. Then a CQ that is being polled keeps its own,
+ *	and spare blocks are freed on the way, since a large pool takes seconds to turn
  */
 struct sweep {
 	unsigned long idle;
 	unsigned long fresh;
 	unsigned long looks;
 	unsigned long goal;
-	bool trim;
+	bool routine;
 };
 
 static struct workqueue_struct *ager_wq;
@@ -82,9 +83,9 @@ static unsigned long sweep(struct dca_pool *pool, const struct sweep *how)
 
 	while (looks-- && detached < how->goal && examine(pool, how, &ring, &index)) {
 		if (ring) {
-			detached += dca_frame_detach(ring, index);
+			detached += dca_frame_detach(ring, index, how->routine && how->idle);
 			dca_mapping_put(&ring->mapping);
-			if (how->trim)
+			if (how->routine)
 				dca_pool_shrink(pool, dca_param(&dca_min_size));
 		}
 		cond_resched();

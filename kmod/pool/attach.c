@@ -20,7 +20,22 @@ static struct kmem_cache *ring_cache;
 
 static enum dca_resource ring_resource(enum dca_ring_kind kind)
 {
+	if (kind == DCA_RING_CQ)
+		return DCA_RES_CQMEM;
 	return kind == DCA_RING_SQ ? DCA_RES_OCQPMEM : DCA_RES_RQTMEM;
+}
+
+/* Whether the kernel writes to it. It cannot wait for a table of frames, so that stays. */
+static bool attaches_atomically(const struct dca_ring *ring)
+{
+	return ring->kind == DCA_RING_CQ || dca_pool_is_kernel(ring->mapping.pool);
+}
+
+static void count_size(const struct dca_ring *ring, long bytes)
+{
+	atomic_long_add(bytes, &ring->mapping.pool->ring_bytes);
+	if (ring->kind == DCA_RING_CQ)
+		atomic_long_add(bytes, &ring->mapping.pool->cq_bytes);
 }
 
 /*
@@ -77,6 +92,7 @@ static void install(struct dca_ring *ring, u32 index, struct dca_page *page, u64
 	page->index = index;
 	page->used = jiffies;
 	page->stable = ring->reserved;
+	page->watched = false;
 	if (packed) {
 		dca_packed_read(packed, dca_ring_slot_size(ring), 0, page->data, PAGE_SIZE);
 		dca_frame_drop_packed(ring, index);
@@ -119,30 +135,42 @@ static void give_back(struct dca_ring *ring, struct dca_page *page)
 	dca_pool_give(ring->mapping.pool, page);
 }
 
-/* Attaches a page, if it is not attached, for a kernel user's post. Never sleeps. */
-int dca_frame_attach_atomic(struct dca_ring *ring, u32 index)
+/* A kernel user's post may be refused, but a completion is owed. */
+static struct dca_page *take_atomic(struct dca_ring *ring)
+{
+	const enum dca_resource resource = ring_resource(ring->kind);
+	struct dca_pool *pool = ring->mapping.pool;
+	struct dca_page *page;
+
+	if (ring->kind != DCA_RING_CQ && dca_usage_check(pool->account, resource, PAGE_SIZE))
+		return NULL;
+
+	page = dca_pool_take(pool, GFP_ATOMIC);
+	if (!page && ring->kind == DCA_RING_CQ)
+		page = dca_pool_take_preloaded(pool);
+	if (!page)
+		dca_usage_refuse(pool->account, resource);
+	return page;
+}
+
+/* Attaches a page, if it is not attached, and never sleeps. Returns it, or NULL. */
+struct dca_page *dca_frame_attach_atomic(struct dca_ring *ring, u32 index)
 {
 	struct dca_page *page = dca_frame_page(ring, index);
-	struct dca_pool *pool = ring->mapping.pool;
 	u64 start;
 
 	lockdep_assert_held(&ring->lock);
 
 	if (page) {
 		dca_frame_touch(ring, page);
-		return 0;
+		return page;
 	}
 
 	start = attach_clock();
-	if (dca_usage_check(pool->account, ring_resource(ring->kind), PAGE_SIZE))
-		return -ENOMEM;
-	page = dca_pool_take(pool, GFP_ATOMIC);
-	if (!page) {
-		dca_usage_refuse(pool->account, ring_resource(ring->kind));
-		return -ENOMEM;
-	}
-	install(ring, index, page, start);
-	return 0;
+	page = take_atomic(ring);
+	if (page)
+		install(ring, index, page, start);
+	return page;
 }
 
 static int alloc_frames(struct dca_ring *ring)
@@ -170,8 +198,8 @@ static int alloc_frames(struct dca_ring *ring)
 static struct dca_page *attach(struct dca_ring *ring, u32 index)
 {
 	struct dca_pool *pool = ring->mapping.pool;
+	struct dca_page *page, *rival;
 	u64 start = attach_clock();
-	struct dca_page *page;
 
 	lockdep_assert_held(&ring->map_lock);
 
@@ -190,11 +218,16 @@ static struct dca_page *attach(struct dca_ring *ring, u32 index)
 		return NULL;
 	}
 
-	/* Only dca_ring_push() attaches without map_lock, and never to a ring that can fault. */
+	/* A completion attaches without map_lock, and may have been quicker. */
 	spin_lock_irq(&ring->lock);
-	install(ring, index, page, start);
+	rival = dca_frame_page(ring, index);
+	if (!rival)
+		install(ring, index, page, start);
 	spin_unlock_irq(&ring->lock);
-	return page;
+
+	if (rival)
+		dca_pool_give(pool, page);
+	return rival ?: page;
 }
 
 static bool pack(struct dca_ring *ring, struct dca_page *page)
@@ -204,7 +237,11 @@ static bool pack(struct dca_ring *ring, struct dca_page *page)
 
 	lockdep_assert_held(&ring->lock);
 
-	if (!page->index)
+	if (ring->kind == DCA_RING_CQ)
+		dca_frame_zero_polled(ring, page);
+	if (!page->index && ring->kind == DCA_RING_CQ)
+		ring->consumer = header->consumer_index;
+	else if (!page->index)
 		ring->producer = header->producer_index;
 	toggle_header(ring, page);
 
@@ -223,8 +260,25 @@ static bool pack(struct dca_ring *ring, struct dca_page *page)
 	return false;
 }
 
-/* Tries to detach a page. It only try-locks, since the lock's holder may be in reclaim. */
-bool dca_frame_detach(struct dca_ring *ring, u32 index)
+/*
+ * Polling an empty CQ only reads its header, which stamps nothing. So that page, which
+ * is now unmapped, gets another idle time in which a poll would fault.
+ */
+static bool start_watching(struct dca_ring *ring, struct dca_page *page)
+{
+	if (ring->kind != DCA_RING_CQ || page->index || page->watched)
+		return false;
+
+	page->watched = true;
+	WRITE_ONCE(page->used, jiffies);
+	return true;
+}
+
+/*
+ * Tries to detach a page; if @patient, not one that may be being polled. It only
+ * try-locks, since the lock's holder may be in reclaim.
+ */
+bool dca_frame_detach(struct dca_ring *ring, u32 index, bool patient)
 {
 	struct dca_page *page;
 	void **frames = NULL;
@@ -237,9 +291,9 @@ bool dca_frame_detach(struct dca_ring *ring, u32 index)
 
 	spin_lock_irq(&ring->lock);
 	page = dca_frame_page(ring, index);
-	detached = page && !page->stable && pack(ring, page);
-	/* A kernel ring keeps its table, since a post could not wait for a new one. */
-	if (!ring->held && !ring->packed && !dca_pool_is_kernel(ring->mapping.pool))
+	detached = page && !page->stable && !(patient && start_watching(ring, page)) &&
+		   pack(ring, page);
+	if (!ring->held && !ring->packed && !attaches_atomically(ring))
 		swap(frames, ring->frames);
 	spin_unlock_irq(&ring->lock);
 	mutex_unlock(&ring->map_lock);
@@ -286,7 +340,7 @@ static void ring_release(struct dca_mapping *mapping)
 		cond_resched();
 	}
 
-	atomic_long_sub(dca_ring_size(ring), &mapping->pool->ring_bytes);
+	count_size(ring, -dca_ring_size(ring));
 	kvfree(ring->frames);
 	mutex_destroy(&ring->map_lock);
 	kmem_cache_free(ring_cache, ring);
@@ -334,13 +388,13 @@ void dca_ring_unreserve(struct dca_ring *ring)
  * dca_ring_create() - make a ring
  * @pool: where its pages come from
  * @kind: what it is for
- * @id: the number of its QP or SRQ
- * @depth: the requests that it must hold
+ * @id: the number of its QP, SRQ or CQ
+ * @depth: the entries that it must hold
  * @entry_size: the size of the largest
  * @client: is told when a page attaches, until dca_ring_mute(), or NULL
  *
- * A process's ring starts with no page. A kernel ring is reserved whole, unless
- * dca_kernel_detach is set: storage drivers cannot survive a refused post.
+ * A process's ring starts with no page. A kernel ring is reserved whole, since storage
+ * drivers cannot survive a refused post; dca_kernel_detach lifts that for work queues.
  *
  * Return: the ring, or NULL for lack of memory.
  */
@@ -348,7 +402,7 @@ struct dca_ring *dca_ring_create(struct dca_pool *pool, enum dca_ring_kind kind,
 				 size_t entry_size, struct dca_ring_client *client)
 {
 	const bool kernel = dca_pool_is_kernel(pool);
-	const bool reserve = kernel && !dca_param(&dca_kernel_detach);
+	const bool reserve = kernel && (kind == DCA_RING_CQ || !dca_param(&dca_kernel_detach));
 	struct dca_ring *ring = kmem_cache_zalloc(ring_cache, GFP_KERNEL | pool->gfp);
 	int err;
 
@@ -363,12 +417,12 @@ struct dca_ring *dca_ring_create(struct dca_pool *pool, enum dca_ring_kind kind,
 	ring->slot_shift = order_base_2(max_t(size_t, entry_size, DCA_GRANULE));
 	dca_mapping_init(&ring->mapping, pool, &ring_ops,
 			 dca_slot_offset(ring->mask + 1, ring->slot_shift));
-	atomic_long_add(dca_ring_size(ring), &pool->ring_bytes);
+	count_size(ring, dca_ring_size(ring));
 	dca_observe_pool_memory(pool);
 
 	err = dca_usage_check(pool->account, ring_resource(kind),
 			      reserve ? dca_ring_size(ring) : PAGE_SIZE);
-	if (!err && kernel)
+	if (!err && attaches_atomically(ring))
 		err = reserve ? dca_ring_reserve(ring, ring->mask + 1) : alloc_frames(ring);
 	if (err) {
 		dca_mapping_put(&ring->mapping);
@@ -409,5 +463,6 @@ int dca_ring_module_init(void)
 
 void dca_ring_module_exit(void)
 {
+	dca_pool_free_preloaded();
 	kmem_cache_destroy(ring_cache);
 }

@@ -31,8 +31,17 @@ static inline struct dca_packed *dca_frame_packed(const struct dca_ring *ring, u
 	return frame & DCA_FRAME_PACKED ? (struct dca_packed *)(frame - DCA_FRAME_PACKED) : NULL;
 }
 
-/* All three need the ring's lock. */
-int dca_frame_attach_atomic(struct dca_ring *ring, u32 index);
+/* The header as the program sees it, if its page is attached. */
+static inline struct rxe_queue_buf *dca_frame_header(const struct dca_ring *ring)
+{
+	struct dca_page *page = dca_frame_page(ring, 0);
+
+	return page ? page->data : NULL;
+}
+
+/* These need the ring's lock. */
+struct dca_page *dca_frame_attach_atomic(struct dca_ring *ring, u32 index);
+void dca_frame_zero_polled(struct dca_ring *ring, struct dca_page *page);
 void dca_frame_set_stable(struct dca_ring *ring, struct dca_page *page, bool stable);
 void dca_frame_drop_packed(struct dca_ring *ring, u32 index);
 
@@ -42,10 +51,11 @@ static inline void dca_frame_touch(struct dca_ring *ring, struct dca_page *page)
 	lockdep_assert_held(&ring->lock);
 
 	WRITE_ONCE(page->used, jiffies);
+	page->watched = false;
 	if (unlikely(page->stable) && !ring->reserved)
 		dca_frame_set_stable(ring, page, false);
 }
 
-bool dca_frame_detach(struct dca_ring *ring, u32 index);
+bool dca_frame_detach(struct dca_ring *ring, u32 index, bool patient);
 
 #endif /* DCA_POOL_FRAME_H */

@@ -12,6 +12,7 @@
 #include "pool/ager.h"
 #include "pool/mapping.h"
 #include "pool/pool.h"
+#include "pool/ring.h"
 #include "pool/shrinker.h"
 #include "pool/trace.h"
 
@@ -22,23 +23,32 @@ static u32 next_pool_id;
 /* Keeps two threads of a process from making a pool each. */
 static DEFINE_MUTEX(open_lock);
 
+DEFINE_PER_CPU(struct dca_page *, dca_preloaded_page);
+
 unsigned long dca_block_pages(void)
 {
 	return dca_param(&dca_unit_size) >> PAGE_SHIFT;
 }
 
+static struct dca_page *page_create(gfp_t gfp)
+{
+	struct dca_page *page = kzalloc(sizeof(*page), gfp);
+
+	if (!page)
+		return NULL;
+
+	page->data = (void *)get_zeroed_page(gfp);
+	if (page->data)
+		return page;
+	kfree(page);
+	return NULL;
+}
+
 static struct dca_page *page_alloc(struct dca_pool *pool, gfp_t gfp)
 {
 	struct mem_cgroup *memcg = set_active_memcg(pool->memcg);
-	struct dca_page *page = kzalloc(sizeof(*page), gfp | pool->gfp);
+	struct dca_page *page = page_create(gfp | pool->gfp);
 
-	if (page) {
-		page->data = (void *)get_zeroed_page(gfp | pool->gfp);
-		if (!page->data) {
-			kfree(page);
-			page = NULL;
-		}
-	}
 	set_active_memcg(memcg);
 	return page;
 }
@@ -281,9 +291,9 @@ static struct dca_page *take_free(struct dca_pool *pool)
 	return page;
 }
 
-static struct dca_page *take_overflow(struct dca_pool *pool, gfp_t gfp)
+/* Takes NULL. */
+static struct dca_page *as_overflow(struct dca_pool *pool, struct dca_page *page)
 {
-	struct dca_page *page = page_alloc(pool, gfp | __GFP_NOWARN);
 	unsigned long flags;
 
 	if (!page)
@@ -314,9 +324,32 @@ struct dca_page *dca_pool_take(struct dca_pool *pool, gfp_t gfp)
 		if (!err)
 			continue;
 		if (err != -ENOSPC || !gfpflags_allow_blocking(gfp) || !dca_ager_make_room(pool))
-			return take_overflow(pool, gfp);
+			return as_overflow(pool, page_alloc(pool, gfp | __GFP_NOWARN));
 	}
 	return page;
+}
+
+bool dca_pool_preload_slow(void)
+{
+	struct dca_page *page = page_create(GFP_ATOMIC | __GFP_NOWARN);
+
+	this_cpu_write(dca_preloaded_page, page);
+	return page;
+}
+
+/* For a completion, when dca_pool_take() has failed. No cgroup is charged for this page. */
+struct dca_page *dca_pool_take_preloaded(struct dca_pool *pool)
+{
+	return as_overflow(pool, this_cpu_xchg(dca_preloaded_page, NULL));
+}
+
+void dca_pool_free_preloaded(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		if (per_cpu(dca_preloaded_page, cpu))
+			page_free(per_cpu(dca_preloaded_page, cpu));
 }
 
 static void start_ageing(struct dca_pool *pool, struct dca_page *page)
@@ -346,6 +379,7 @@ void dca_pool_lend(struct dca_pool *pool, struct dca_page *page)
 	spin_lock_irqsave(&pool->lock, flags);
 	if (!page->overflow)
 		level->active++;
+	level->in_cqs += page->ring->kind == DCA_RING_CQ;
 	level->peak = max(level->peak, level->active + level->overflow);
 	if (!page->stable)
 		start_ageing(pool, page);
@@ -373,6 +407,7 @@ void dca_pool_withdraw(struct dca_pool *pool, struct dca_page *page)
 	spin_lock_irqsave(&pool->lock, flags);
 	if (!page->overflow)
 		pool->level.active--;
+	pool->level.in_cqs -= page->ring->kind == DCA_RING_CQ;
 	if (!page->stable)
 		stop_ageing(pool, page);
 	spin_unlock_irqrestore(&pool->lock, flags);

@@ -16,6 +16,7 @@
 
 #include <linux/kref.h>
 #include <linux/list.h>
+#include <linux/percpu.h>
 #include <linux/rbtree.h>
 #include <linux/sched.h>
 #include <linux/spinlock.h>
@@ -37,6 +38,7 @@ struct dca_ring;
  * @index: its place in @ring
  * @overflow: it is in no block, and is freed when it comes back
  * @stable: it is in a ring but does not age; changes under the ring's lock
+ * @watched: it was unmapped at @used, to see whether it is read; under the same lock
  */
 struct dca_page {
 	struct list_head link;
@@ -47,6 +49,7 @@ struct dca_page {
 	u32 index;
 	bool overflow;
 	bool stable;
+	bool watched;
 };
 
 /* In pages, but for @overflows, which counts events. */
@@ -57,6 +60,7 @@ struct dca_pool_level {
 	unsigned long ageing;
 	unsigned long overflow;
 	unsigned long overflows;
+	unsigned long in_cqs;
 	unsigned long peak;
 };
 
@@ -98,8 +102,8 @@ struct dca_tally {
  * @offers: mappings that wait for their mmap(), by offset
  * @next_pgoff: where the next mapping goes in @file
  * @ring_bytes: the whole size of its rings, attached or not
- * @packed_bytes: the size of their packed pages
- * @resident_bytes: the size of the process's CQ rings
+ * @packed_bytes: the size of its rings' packed pages
+ * @cq_bytes: the part of @ring_bytes that is its CQs'
  * @pinned_bytes: what its memory regions pin
  */
 struct dca_pool {
@@ -128,7 +132,7 @@ struct dca_pool {
 
 	atomic_long_t ring_bytes;
 	atomic_long_t packed_bytes;
-	atomic_long_t resident_bytes;
+	atomic_long_t cq_bytes;
 	atomic_long_t pinned_bytes;
 };
 
@@ -146,6 +150,21 @@ void dca_pool_lend(struct dca_pool *pool, struct dca_page *page);
 void dca_pool_set_stable(struct dca_pool *pool, struct dca_page *page, bool stable);
 void dca_pool_withdraw(struct dca_pool *pool, struct dca_page *page);
 void dca_pool_give(struct dca_pool *pool, struct dca_page *page);
+
+DECLARE_PER_CPU(struct dca_page *, dca_preloaded_page);
+
+bool dca_pool_preload_slow(void);
+struct dca_page *dca_pool_take_preloaded(struct dca_pool *pool);
+void dca_pool_free_preloaded(void);
+
+/*
+ * Returns whether this CPU has a page in hand for a CQ, whatever else fails. Work that
+ * must end in a completion asks first, and keeps bottom halves off until it has posted.
+ */
+static inline bool dca_pool_preload(void)
+{
+	return likely(this_cpu_read(dca_preloaded_page)) || dca_pool_preload_slow();
+}
 
 void dca_pool_refill(struct dca_pool *pool);
 unsigned long dca_pool_shrink(struct dca_pool *pool, unsigned long keep_bytes);

@@ -8,17 +8,9 @@
 	       ((part) = min_t(size_t, (end) - (pos), PAGE_SIZE - offset_in_page(pos))); \
 	     (pos) += (part))
 
-/* The header as the program sees it, if its page is attached. */
-static struct rxe_queue_buf *shared_header(struct dca_ring *ring)
-{
-	struct dca_page *page = dca_frame_page(ring, 0);
-
-	return page ? page->data : NULL;
-}
-
 static u32 producer(struct dca_ring *ring)
 {
-	struct rxe_queue_buf *header = shared_header(ring);
+	struct rxe_queue_buf *header = dca_frame_header(ring);
 
 	/* Pairs with the provider's release of the index, after it has filled the slot. */
 	return (header ? smp_load_acquire(&header->producer_index) : ring->producer) & ring->mask;
@@ -87,7 +79,7 @@ struct dca_ring_state dca_ring_state(struct dca_ring *ring)
 	spin_lock_irqsave(&ring->lock, flags);
 	state.producer = producer(ring);
 	state.consumer = ring->consumer;
-	state.writable = ring->mapping.context && shared_header(ring);
+	state.writable = ring->mapping.context && dca_frame_header(ring);
 	spin_unlock_irqrestore(&ring->lock, flags);
 
 	state.pending = (state.producer - state.consumer) & ring->mask;
@@ -158,18 +150,15 @@ int dca_ring_push_locked(struct dca_ring *ring, const void *buf, u32 len)
 	size_t pos = dca_slot_offset(index, ring->slot_shift), end = pos + len, part;
 	struct rxe_queue_buf *header;
 	u32 frame;
-	int err;
 
 	lockdep_assert_held(&ring->lock);
 
 	if (((index + 1) & ring->mask) == ring->consumer)
 		return -ENOMEM;
 
-	for (frame = pos >> PAGE_SHIFT; frame <= (end - 1) >> PAGE_SHIFT; frame++) {
-		err = dca_frame_attach_atomic(ring, frame);
-		if (err)
-			return err;
-	}
+	for (frame = pos >> PAGE_SHIFT; frame <= (end - 1) >> PAGE_SHIFT; frame++)
+		if (!dca_frame_attach_atomic(ring, frame))
+			return -ENOMEM;
 
 	for_each_part(pos, end, part) {
 		memcpy(dca_frame_page(ring, pos >> PAGE_SHIFT)->data + offset_in_page(pos), buf,
@@ -178,7 +167,7 @@ int dca_ring_push_locked(struct dca_ring *ring, const void *buf, u32 len)
 	}
 
 	ring->producer = (index + 1) & ring->mask;
-	header = shared_header(ring);
+	header = dca_frame_header(ring);
 	if (header)
 		WRITE_ONCE(header->producer_index, ring->producer);
 	return 0;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A send, receive or shared receive ring in rxe's format, whose pages come and
- * go. Each page is attached, packed, or empty (all zeros).
- * No reader or writer can tell which: not the program, and not the engine.
+ * A ring in rxe's format, whose pages come and go. Each page is attached, packed, or
+ * empty (all zeros). No reader or writer can tell which: not the program, and not the
+ * engine. What is particular to a CQ's ring is in completions.h.
  *
  * Unless noted, these functions never sleep and may be called with interrupts
  * off. Offsets and lengths within a slot are multiples of 8.
@@ -15,7 +15,7 @@
 
 #include "pool/mapping.h"
 
-enum dca_ring_kind { DCA_RING_SQ, DCA_RING_RQ, DCA_RING_SRQ };
+enum dca_ring_kind { DCA_RING_SQ, DCA_RING_RQ, DCA_RING_SRQ, DCA_RING_CQ };
 
 /* Posting a receive makes no system call, so a page fault is the only sign of one. */
 struct dca_ring_client {
@@ -23,14 +23,14 @@ struct dca_ring_client {
 };
 
 /**
- * struct dca_ring - a work queue whose pages attach and detach
+ * struct dca_ring - a queue whose pages attach and detach
  * @mapping: its range of user address space, its pool and its reference count
  * @map_lock: orders putting a page into page tables against taking it out
  * @lock: guards the fields from @frames to @reserved, and the pages' contents
- * @frames: the state of each page (see frame.h); NULL while all are empty
+ * @frames: the state of each page (see frame.h); may be NULL while all are empty
  * @client: is told when a page attaches, under @lock
- * @producer: the producer index, while the header's page is detached
- * @consumer: the consumer index; the shared header has only a copy
+ * @producer: the producer index, while the header's page is detached; a CQ's, always
+ * @consumer: the consumer index, always; a CQ's, while the header's page is detached
  * @held: pages attached
  * @stable: those of them that do not age
  * @packed: pages that are packed
@@ -38,7 +38,7 @@ struct dca_ring_client {
  * @slot_shift: log2 of a slot's size
  * @kind: enum dca_ring_kind
  * @mask: slots, less one; also how many requests it holds
- * @id: the number of its QP or SRQ
+ * @id: the number of its QP, SRQ or CQ
  */
 struct dca_ring {
 	struct dca_mapping mapping;

@@ -14,7 +14,7 @@
 
 DCA_RING_WORDS(DCA_EXPORT_WORD)
 
-/* For an SRQ, qpn is its own number. packed is the size of the page's record. */
+/* For an SRQ or a CQ, qpn is its own number. packed is the size of the page's record. */
 TRACE_EVENT(dca_attach,
 	TP_PROTO(const struct dca_ring *ring, u32 page, u32 packed, u64 ns),
 	TP_ARGS(ring, page, packed, ns),

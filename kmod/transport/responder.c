@@ -333,10 +333,12 @@ bool dca_responder_pull(struct dca_device *dev, struct dca_qp *requester)
 	return ours;
 }
 
-/* Whether the next flushed receive must wait for room in its CQ. We then look again. */
+/* Whether the next flushed receive must wait for its CQ. We then look again. */
 static bool flush_waits(struct dca_qp *qp)
 {
-	if (!dca_cq_holds_recv(to_dca_cq(qp->ibqp.recv_cq)))
+	struct dca_cq *cq = to_dca_cq(qp->ibqp.recv_cq);
+
+	if (!dca_cq_holds_recv(cq) && dca_cq_prepare(cq))
 		return false;
 
 	dca_engine_look_again(qp, &qp->resp.flush_polls);

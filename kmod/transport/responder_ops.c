@@ -18,13 +18,16 @@ static enum dca_verdict fetch_recv_wqe(struct dca_qp *qp, u32 length, struct dca
 {
 	const size_t size = dca_recv_wqe_size(qp->max_recv_sge);
 	struct dca_srq *srq = qp->rq ? NULL : to_dca_srq(qp->ibqp.srq);
+	struct dca_cq *cq = to_dca_cq(qp->ibqp.recv_cq);
 	struct dca_recv_wqe *recv_wqe;
 	u32 num_sge;
 	int index;
 
 	/* An RC sender can be told to wait, where the CQE would be lost. See cqe.c. */
-	if (dca_qp_is_reliable(qp) && dca_cq_holds_recv(to_dca_cq(qp->ibqp.recv_cq)))
+	if (dca_qp_is_reliable(qp) && dca_cq_holds_recv(cq))
 		return DCA_NOT_READY;
+	if (!dca_cq_prepare(cq))
+		return DCA_NO_MEMORY;
 	if (qp->resp.recv_wqe)
 		return DCA_DONE;
 

@@ -36,17 +36,42 @@ u64 dca_cq_polled(struct dca_cq *cq)
 	return count;
 }
 
+/* Copies a CQE of @cq to a slot of @ring, which is reserved. Returns false for want of memory. */
+static bool copy_entry(struct dca_cq *cq, u32 from, struct dca_ring *ring, u32 to)
+{
+	struct ib_wc entry;
+	void *slot;
+
+	dca_ring_read(cq->ring, from, 0, &entry, entry_size(cq));
+	dca_completions_lock(ring);
+	slot = dca_completions_slot(ring, to);
+	if (slot)
+		memcpy(slot, &entry, entry_size(cq));
+	dca_completions_unlock(ring);
+	return slot;
+}
+
+static void set_indices(struct dca_cq *cq, u32 consumer, u32 producer)
+{
+	cq->consumer = consumer & cq->ring->mask;
+	cq->producer = producer & cq->ring->mask;
+	dca_completions_lock(cq->ring);
+	dca_completions_set_consumer(cq->ring, consumer);
+	dca_completions_set_producer(cq->ring, producer);
+	dca_completions_unlock(cq->ring);
+}
+
 static void remove_entries(struct dca_cq *cq, const struct ib_qp *ibqp)
 {
 	u32 left = dca_cq_sync(cq), from = cq->consumer, to = from;
+	struct ib_wc wc;
 
 	for (; left; from++, left--) {
-		const struct ib_wc *wc = dca_resident_slot(cq->ring, from);
-
-		if (wc->qp != ibqp)
-			*(struct ib_wc *)dca_resident_slot(cq->ring, to++) = *wc;
+		dca_ring_read(cq->ring, from, 0, &wc, sizeof(wc));
+		if (wc.qp != ibqp)
+			copy_entry(cq, from, cq->ring, to++);
 	}
-	dca_cq_set_producer(cq, to);
+	set_indices(cq, cq->consumer, to);
 }
 
 /*
@@ -72,17 +97,17 @@ static int dca_poll_cq(struct ib_cq *ibcq, int max, struct ib_wc *wc)
 	struct dca_cq *cq = to_dca_cq(ibcq);
 	unsigned long flags;
 	int i, count;
-	u32 index;
 
 	if (!dca_pool_is_kernel(cq->pool))
 		return -EOPNOTSUPP;
 
 	spin_lock_irqsave(&cq->lock, flags);
 	count = min_t(int, max, dca_cq_sync(cq));
-	index = cq->consumer;
+	dca_completions_lock(cq->ring);
 	for (i = 0; i < count; i++)
-		wc[i] = *(struct ib_wc *)dca_resident_slot(cq->ring, index++);
-	cq->ring->shared->consumer_index = index & cq->ring->mask;
+		wc[i] = *(struct ib_wc *)dca_completions_slot(cq->ring, cq->consumer + i);
+	dca_completions_set_consumer(cq->ring, cq->consumer + i);
+	dca_completions_unlock(cq->ring);
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return count;
 }
@@ -127,18 +152,18 @@ static int dca_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
 }
 
 /* The replies to creating and to resizing a CQ have one layout. */
-static struct dca_resident *ring_create(struct dca_cq *cq, const char *verb, unsigned int depth,
-					struct ib_udata *udata)
+static struct dca_ring *ring_create(struct dca_cq *cq, const char *verb, unsigned int depth,
+				    struct ib_udata *udata)
 {
 	struct rxe_create_cq_resp response;
-	struct dca_resident *ring;
+	struct dca_ring *ring;
 	int err;
 
 	if (!depth || depth > cq->pool->caps.max_cqe)
 		return ERR_PTR(dca_refuse(cq->pool, -EINVAL, verb, "cqe", depth,
 					  cq->pool->caps.max_cqe));
 
-	ring = dca_resident_create(cq->pool, depth, entry_size(cq));
+	ring = dca_ring_create(cq->pool, DCA_RING_CQ, cq->num, depth, entry_size(cq), NULL);
 	if (!ring)
 		return ERR_PTR(-ENOMEM);
 	if (!udata)
@@ -147,7 +172,7 @@ static struct dca_resident *ring_create(struct dca_cq *cq, const char *verb, uns
 	response.mi = dca_offer(&ring->mapping, udata);
 	err = dca_respond(udata, &response, sizeof(response));
 	if (err) {
-		dca_mapping_close(&ring->mapping);
+		dca_ring_close(ring);
 		return ERR_PTR(err);
 	}
 	return ring;
@@ -197,7 +222,7 @@ static int dca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	return 0;
 
 err_close:
-	dca_mapping_close(&cq->ring->mapping);
+	dca_ring_close(cq->ring);
 err_remove:
 	dca_table_remove(dev, DCA_TABLE_CQ, cq->handle);
 err_destroy_notifier:
@@ -209,7 +234,7 @@ err_destroy_notifier:
  * Copies a batch of CQEs to *@ring, each at its serial number, of which *@next is the
  * first not yet copied. Once none is left it swaps the rings. Returns -EAGAIN until then.
  */
-static int resize_step(struct dca_cq *cq, struct dca_resident **ring, u32 depth, u64 *next)
+static int resize_step(struct dca_cq *cq, struct dca_ring **ring, u32 depth, u64 *next)
 {
 	const u32 pending = dca_cq_sync(cq);
 	const u64 oldest = cq->completions - pending;
@@ -221,15 +246,12 @@ static int resize_step(struct dca_cq *cq, struct dca_resident **ring, u32 depth,
 	for (*next = max(*next, oldest); *next < cq->completions; ++*next) {
 		if (!budget--)
 			return -EAGAIN;
-		memcpy(dca_resident_slot(*ring, *next),
-		       dca_resident_slot(cq->ring, cq->consumer + (*next - oldest)),
-		       entry_size(cq));
+		if (!copy_entry(cq, cq->consumer + (*next - oldest), *ring, *next))
+			return -ENOMEM;
 	}
 
 	swap(cq->ring, *ring);
-	cq->consumer = oldest & cq->ring->mask;
-	WRITE_ONCE(cq->ring->shared->consumer_index, cq->consumer);
-	dca_cq_set_producer(cq, cq->completions);
+	set_indices(cq, oldest, cq->completions);
 	dca_cq_sync(cq);
 	cq->ibcq.cqe = cq->ring->mask;
 	return 0;
@@ -239,25 +261,29 @@ static int dca_resize_cq(struct ib_cq *ibcq, dca_cq_depth_t depth, struct ib_uda
 {
 	struct dca_cq *cq = to_dca_cq(ibcq);
 	int err = dca_check_feature(cq->pool, "resize_cq", resize_cq);
-	struct dca_resident *ring;
+	struct dca_ring *ring;
 	u64 next = 0;
 
 	ring = err ? ERR_PTR(err) : ring_create(cq, "resize_cq", depth, udata);
 	if (IS_ERR(ring))
 		return PTR_ERR(ring);
 
+	/* Until it has its indices, the ager would take the new ring's entries for polled ones. */
+	err = dca_ring_reserve(ring, 0) ?: -EAGAIN;
 	mutex_lock(&cq->edit_lock);
-	do {
+	while (err == -EAGAIN) {
 		cond_resched();
 		spin_lock_irq(&cq->lock);
 		err = resize_step(cq, &ring, depth, &next);
 		spin_unlock_irq(&cq->lock);
-	} while (err == -EAGAIN);
+	}
+	if (!err && udata)
+		dca_ring_unreserve(cq->ring);
 	if (!err && cq->strict)
 		dca_strict_resize_cq(cq, depth);
 	mutex_unlock(&cq->edit_lock);
 
-	dca_mapping_close(&ring->mapping);
+	dca_ring_close(ring);
 	return err;
 }
 
@@ -275,7 +301,7 @@ static int dca_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	dca_cq_sync(cq);
 	spin_unlock_irq(&cq->lock);
 	dca_observe_last_cq(cq);
-	dca_mapping_close(&cq->ring->mapping);
+	dca_ring_close(cq->ring);
 	return 0;
 }
 

@@ -2,8 +2,7 @@
 #ifndef DCA_VERBS_CQ_H
 #define DCA_VERBS_CQ_H
 
-#include "pool/resident.h"
-#include "pool/ring.h"
+#include "pool/completions.h"
 #include "verbs/context.h"
 
 /**
@@ -15,9 +14,9 @@
  * @notifier: calls a kernel user's handlers; NULL for a program's CQ
  * @strict: strict/'s state, or NULL
  * @edit_lock: held while CQEs are moved to another ring or removed
- * @lock: guards the rest, and the kernel's side of the ring
+ * @lock: guards the rest
  * @ring: entries of struct ib_uverbs_wc, or for kernel users of struct ib_wc
- * @producer: the producer index; the shared header has only a copy
+ * @producer: the producer index
  * @consumer: the consumer index, when the shared header was last read
  * @polled: CQEs consumed until then, modulo 2^32
  * @sq_depths: the sum of the depths of the SQs that have posted to it
@@ -41,7 +40,7 @@ struct dca_cq {
 	struct dca_strict_cq *strict;
 	struct mutex edit_lock; /* taken before lock */
 	spinlock_t lock; /* irq-safe; taken before a ring's */
-	struct dca_resident *ring;
+	struct dca_ring *ring;
 	u32 producer;
 	u32 consumer;
 	u32 polled;
@@ -82,10 +81,15 @@ static inline u32 dca_cq_distance(const struct dca_cq *cq, u32 from, u32 to)
 	return (to - from) & cq->ring->mask;
 }
 
+/* Whether a CQE will find memory, if it is posted before bottom halves come back on. */
+static inline bool dca_cq_prepare(const struct dca_cq *cq)
+{
+	return dca_pool_preload() || dca_pool_is_kernel(cq->pool);
+}
+
 /* cqe.c */
 u32 dca_cq_consumer(const struct dca_cq *cq);
 u32 dca_cq_sync(struct dca_cq *cq);
-void dca_cq_set_producer(struct dca_cq *cq, u32 index);
 int dca_cq_post_recv(struct dca_cq *cq, const struct ib_wc *wc, bool solicited);
 int dca_cq_post_send(struct dca_cq *cq, const struct ib_wc *wc, struct dca_cq_sender *sender,
 		     struct dca_ring *sq);

@@ -30,12 +30,8 @@ static u8 service_level(const struct ib_wc *wc)
 	return wc->network_hdr_type == RDMA_NETWORK_IPV4 ? SL_IPV4 : SL_IPV6;
 }
 
-static void write_entry(struct dca_cq *cq, const struct ib_wc *wc)
+static void write_entry(const struct dca_cq *cq, void *slot, const struct ib_wc *wc)
 {
-	void *slot = dca_resident_slot(cq->ring, cq->producer);
-
-	lockdep_assert_held(&cq->lock);
-
 	if (dca_pool_is_kernel(cq->pool)) {
 		*(struct ib_wc *)slot = *wc;
 		return;
@@ -57,21 +53,6 @@ static void write_entry(struct dca_cq *cq, const struct ib_wc *wc)
 	};
 }
 
-void dca_cq_set_producer(struct dca_cq *cq, u32 index)
-{
-	lockdep_assert_held(&cq->lock);
-
-	cq->producer = index & cq->ring->mask;
-	/* Pairs with the provider's acquire of the index, before it reads the entry. */
-	smp_store_release(&cq->ring->shared->producer_index, cq->producer);
-}
-
-static u32 shared_consumer(const struct dca_cq *cq)
-{
-	/* Pairs with the provider's release of the index, after it has read the entry. */
-	return smp_load_acquire(&cq->ring->shared->consumer_index) & cq->ring->mask;
-}
-
 /*
  * Before rdma-core 55, ibv_end_poll() after ibv_next_poll() has found nothing moves
  * the consumer past the producer. The CQ then looks full, but is empty.
@@ -85,23 +66,25 @@ static bool is_past_producer(const struct dca_cq *cq, u32 index)
 /* The index of the oldest unpolled CQE, for readers that must change nothing. */
 u32 dca_cq_consumer(const struct dca_cq *cq)
 {
-	const u32 index = shared_consumer(cq);
+	u32 index;
 
 	lockdep_assert_held(&cq->lock);
 
+	dca_completions_lock(cq->ring);
+	index = dca_completions_consumer(cq->ring);
+	dca_completions_unlock(cq->ring);
 	return is_past_producer(cq, index) ? cq->producer : index;
 }
 
-/* Catches up with the consumer, and mends its index. Returns the CQEs that are unpolled. */
-u32 dca_cq_sync(struct dca_cq *cq)
+static __always_inline u32 sync_locked(struct dca_cq *cq)
 {
-	u32 index = shared_consumer(cq), pending;
+	u32 index = dca_completions_consumer(cq->ring), pending;
 
 	lockdep_assert_held(&cq->lock);
 
 	if (unlikely(is_past_producer(cq, index))) {
 		index = cq->producer;
-		WRITE_ONCE(cq->ring->shared->consumer_index, index);
+		dca_completions_set_consumer(cq->ring, index);
 		cq->overpolls++;
 		dca_count(cq->pool->account, DCA_CNT_CQ_OVERPOLLS);
 	}
@@ -114,6 +97,17 @@ u32 dca_cq_sync(struct dca_cq *cq)
 	cq->polled += dca_cq_distance(cq, cq->consumer, index);
 	cq->consumer = index;
 	WRITE_ONCE(cq->full, pending == cq->ring->mask);
+	return pending;
+}
+
+/* Catches up with the consumer, and mends its index. Returns the CQEs that are unpolled. */
+u32 dca_cq_sync(struct dca_cq *cq)
+{
+	u32 pending;
+
+	dca_completions_lock(cq->ring);
+	pending = sync_locked(cq);
+	dca_completions_unlock(cq->ring);
 	return pending;
 }
 
@@ -184,12 +178,13 @@ int dca_cq_lose(struct dca_cq *cq)
 	return -ENOSPC;
 }
 
-/* Adds a CQE to a CQ that has room. Returns whether a completion event is due. */
-static bool append(struct dca_cq *cq, const struct ib_wc *wc, bool solicited)
+/* Puts a CQE in the producer's @slot. Returns whether a completion event is due. */
+static bool append(struct dca_cq *cq, void *slot, const struct ib_wc *wc, bool solicited)
 {
 	trace_dca_cqe(cq, wc);
-	write_entry(cq, wc);
-	dca_cq_set_producer(cq, cq->producer + 1);
+	write_entry(cq, slot, wc);
+	cq->producer = (cq->producer + 1) & cq->ring->mask;
+	dca_completions_set_producer(cq->ring, cq->producer);
 	WRITE_ONCE(cq->full, dca_cq_distance(cq, cq->consumer, cq->producer) == cq->ring->mask);
 	cq->last_post = jiffies;
 	cq->completions++;
@@ -209,29 +204,31 @@ static __always_inline int post(struct dca_cq *cq, const struct ib_wc *wc, bool 
 				struct dca_cq_sender *sender, struct dca_ring *sq)
 {
 	unsigned long flags;
-	bool lost, notify;
+	bool waits, notify;
+	void *slot;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	dca_cq_sync(cq);
-	if (sender) {
-		if (holds_send(cq, sender, sq)) {
-			spin_unlock_irqrestore(&cq->lock, flags);
-			return -EAGAIN;
-		}
+	dca_completions_lock(cq->ring);
+	sync_locked(cq);
+	slot = cq->full ? NULL : dca_completions_slot(cq->ring, cq->producer);
+	waits = sender && (holds_send(cq, sender, sq) || (!slot && !cq->full));
+	if (sender && !waits) {
 		sender->unpolled++;
 		/* The slot is freed first, or a program that reposts at once would find none. */
 		dca_ring_consume(sq);
 	}
-	lost = cq->full;
-	notify = !lost && append(cq, wc, solicited);
+	notify = slot && append(cq, slot, wc, solicited);
+	dca_completions_unlock(cq->ring);
 	spin_unlock_irqrestore(&cq->lock, flags);
 
 	if (notify)
 		dca_notify(cq->notifier, &cq->ibcq, DCA_NOTIFY_COMPLETION);
-	return unlikely(lost) ? dca_cq_lose(cq) : 0;
+	if (likely(slot))
+		return 0;
+	return waits ? -EAGAIN : dca_cq_lose(cq);
 }
 
-/* Returns -ENOSPC if the CQE is lost. */
+/* Call dca_cq_prepare() before the receive is used. Returns -ENOSPC if the CQE is lost. */
 int dca_cq_post_recv(struct dca_cq *cq, const struct ib_wc *wc, bool solicited)
 {
 	return post(cq, wc, solicited, NULL, NULL);
@@ -239,7 +236,7 @@ int dca_cq_post_recv(struct dca_cq *cq, const struct ib_wc *wc, bool solicited)
 
 /*
  * Consumes the oldest WQE of @sq, and posts its CQE. Returns -ENOSPC if the CQE is
- * lost, or -EAGAIN, with nothing done, if it must wait.
+ * lost, or -EAGAIN, with nothing done, if it must wait for room or for memory.
  */
 int dca_cq_post_send(struct dca_cq *cq, const struct ib_wc *wc, struct dca_cq_sender *sender,
 		     struct dca_ring *sq)

@@ -27,7 +27,7 @@ std::optional<Span> span(Span::Kind kind, uint64_t start_ns, uint64_t end_ns)
 SpanMatcher::Key SpanMatcher::key_of(const TraceEvent &event, uint64_t item)
 {
     const std::string_view ring = event.field("ring");
-    const uint64_t which = ring == "RQ" ? 1 : ring == "SRQ" ? 2 : 0;
+    const uint64_t which = ring == "RQ" ? 1 : ring == "SRQ" ? 2 : ring == "CQ" ? 3 : 0;
     return {std::hash<std::string_view>()(event.device), number(event, "qpn") << 2 | which, item};
 }
 

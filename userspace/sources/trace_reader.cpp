@@ -300,7 +300,7 @@ void TraceReader::parse_fields()
 
     const std::string_view qpn =
         event_.field(is_qp_event(event_.field("event")) ? "object" : "qpn");
-    if (!qpn.empty() && event_.field("ring") != "SRQ")
+    if (!qpn.empty() && event_.field("ring") != "SRQ" && event_.field("ring") != "CQ")
         event_.qpn = require("qpn", qpn, max_qpn);
 
     const auto *shape = std::find_if(shapes.begin(), shapes.end(),

@@ -105,12 +105,12 @@ void add_memory(Exposition &out, const Labels &labels, const Memory &memory)
     out.add("pool_free_bytes", "Pool memory that is in no ring.", labels, memory.free);
     out.add("overflow_bytes", "Pages lent beyond dca_max_size.", labels, memory.overflow);
     out.add("packed_bytes", "Records of detached pages.", labels, memory.packed);
-    out.add("rings_bytes", "Whole size of the send and receive rings.", labels, memory.rings);
+    out.add("rings_bytes", "Whole size of the rings, attached or not.", labels, memory.rings);
     out.add("held_bytes", "Memory held for rings: pools, overflow and records.", labels,
             memory.held());
     out.add("saved_bytes", "Size of the rings less the memory held for them.", labels,
             memory.saved());
-    out.add("resident_bytes", "Completion queue rings.", labels, memory.resident);
+    out.add("resident_bytes", "Pages that are in completion queues.", labels, memory.resident);
     out.add("pinned_bytes", "Pages pinned by memory regions.", labels, memory.pinned);
 }
 
