@@ -16,6 +16,7 @@
 #include "strict/files.h"
 #include "sysfs.h"
 #include "transport/engine.h"
+#include "transport/stall.h"
 #include "transport/udp_rx.h"
 
 /* Started from the top, stopped from the bottom. */
@@ -28,6 +29,7 @@ static const struct {
 	{ dca_shrinker_init, dca_shrinker_exit },
 	{ dca_notify_init, dca_notify_exit },
 	{ dca_engine_module_init, dca_engine_module_exit },
+	{ dca_stall_module_init, dca_stall_module_exit },
 	{ dca_debugfs_init, dca_debugfs_exit },
 	{ dca_inject_init, dca_inject_exit },
 	{ dca_preload_init, dca_preload_exit },

@@ -25,7 +25,11 @@
 	X(CQ_OVERRUNS, cq_overruns)               \
 	X(PROBES, probes)                         \
 	X(PATH_WAITS, path_waits)                 \
-	X(NETDEV_REFUSALS, netdev_refusals)
+	X(NETDEV_REFUSALS, netdev_refusals)       \
+	X(ODP_FAULTS, odp_faults)                 \
+	X(ODP_PAGES, odp_pages)                   \
+	X(ODP_FAILURES, odp_failures)             \
+	X(ODP_INVALIDATIONS, odp_invalidations)
 
 /* The first four are in the order of their codes on the wire. */
 #define DCA_NAKS(X)                           \

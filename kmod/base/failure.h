@@ -37,10 +37,13 @@
 	X(MISALIGNED)                                                                   \
 	X(MTU_MISMATCH)		/* wanted, granted: the packet's size, and our MTU */   \
 	X(NO_READ_DEPTH)	/* max_rd_atomic or max_dest_rd_atomic is 0 */        \
-	X(INJECTED)		/* an injection rule alone: see rule */
+	X(INJECTED)		/* an injection rule alone: see rule */                 \
+	X(PAGE_FAULT)		/* granted: for writing; wanted: bytes to read ahead */
 
 #define DCA_CAUSE_ENUM(id) DCA_CAUSE_##id,
 enum dca_cause { DCA_CAUSES(DCA_CAUSE_ENUM) DCA_NR_CAUSES };
+
+struct dca_paging;
 
 /* Whose work failed. */
 enum dca_failure_side {
@@ -59,6 +62,7 @@ enum dca_failure_side {
  * @region_length: length of what @key covers
  * @wanted: what the request needed, in the unit that DCA_CAUSES gives
  * @granted: what was available, in that unit
+ * @paging: the on-demand MR that lacks a page, until dca_stall() has seen to it
  * @key: the memory key that was refused
  * @rule: the injection rule that brought it about, whatever the cause; 0 for none
  * @cause: enum dca_cause
@@ -76,6 +80,7 @@ struct dca_failure {
 	u64 region_length;
 	u64 wanted;
 	u64 granted;
+	struct dca_paging *paging;
 	u32 key;
 	u32 rule;
 	u8 cause;

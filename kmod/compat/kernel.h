@@ -148,6 +148,9 @@ static inline bool dca_mmu_event_unmaps(struct mmu_interval_notifier *notifier,
 #else
 #define mmu_interval_notifier_insert(notifier, mm, start, length, ops) ((void)(ops), 0)
 #define mmu_interval_notifier_remove(notifier) do {} while (0)
+#define mmu_interval_read_begin(notifier) 0
+#define mmu_interval_read_retry(notifier, sequence) false
+#define mmu_interval_set_seq(notifier, sequence) do {} while (0)
 #define dca_mmu_event_unmaps(notifier, range, sequence) false
 #endif
 

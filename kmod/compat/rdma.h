@@ -78,6 +78,20 @@ static inline void dca_allow_user_unregister(struct ib_device_attr *attr)
 #endif
 }
 
+#define DCA_ACCESS_ON_DEMAND (IS_ENABLED(CONFIG_MMU_NOTIFIER) ? IB_ACCESS_ON_DEMAND : 0)
+
+/* The user ABI's bits for flush and atomic write, which only newer kernels name. */
+#define DCA_ODP_SUPPORT_NEW_VERBS (BIT(6) | BIT(7))
+
+static inline void dca_allow_on_demand(struct ib_device_attr *attr)
+{
+#ifdef HAVE_KERNEL_CAP_FLAGS
+	attr->kernel_cap_flags |= IBK_ON_DEMAND_PAGING;
+#else
+	attr->device_cap_flags |= IB_DEVICE_ON_DEMAND_PAGING;
+#endif
+}
+
 #ifdef HAVE_CREATE_USER_AH
 #define DCA_CREATE_AH_OPS(create) .create_ah = create, .create_user_ah = create
 #else

@@ -38,6 +38,21 @@ static void fill_limits(struct ib_device_attr *attr)
 	attr->max_pkeys = 1;
 }
 
+static void offer_paging(struct ib_device_attr *attr)
+{
+	const u32 sends = IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_RECV | IB_ODP_SUPPORT_SRQ_RECV;
+	struct ib_odp_caps *caps = &attr->odp_caps;
+
+	dca_allow_on_demand(attr);
+	caps->general_caps = IB_ODP_SUPPORT | IB_ODP_SUPPORT_IMPLICIT;
+	caps->per_transport_caps.ud_odp_caps = sends;
+	caps->per_transport_caps.uc_odp_caps = sends | IB_ODP_SUPPORT_WRITE;
+	caps->per_transport_caps.rc_odp_caps = sends | IB_ODP_SUPPORT_WRITE | IB_ODP_SUPPORT_READ |
+					       IB_ODP_SUPPORT_ATOMIC;
+	if (DCA_DEVICE_FLUSH)
+		caps->per_transport_caps.rc_odp_caps |= DCA_ODP_SUPPORT_NEW_VERBS;
+}
+
 static int dca_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			    struct ib_udata *udata)
 {
@@ -58,6 +73,8 @@ static int dca_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 				    IB_DEVICE_ATOMIC_WRITE | DCA_DEVICE_FLUSH,
 	};
 	dca_allow_user_unregister(attr);
+	if (DCA_ACCESS_ON_DEMAND)
+		offer_paging(attr);
 	fill_limits(attr);
 	return 0;
 }

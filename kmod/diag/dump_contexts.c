@@ -120,7 +120,7 @@ void dca_srqc_fill(void *buf, struct dca_srq *srq, struct dca_occasion occasion)
 	N(length, 8, DEC, grant.length)                       \
 	N(access, 4, ACCESS, grant.access)                    \
 	N(bound_qpn, 4, DEC, grant.qpn)                       \
-	N(pages, 4, DEC, mr ? READ_ONCE(mr->npages) : 0)      \
+	N(pages, 4, DEC, mr ? dca_mr_pages(mr) : 0)           \
 	N(windows, 4, DEC, mr ? max(atomic_read(&mr->windows), 0) : 0)
 
 DCA_DEFINE_LAYOUT(mkey, MKEY_FIELDS, NULL);

@@ -75,6 +75,13 @@
 	N(fault_granted, 8, DEC, failure->granted)                    \
 	N(fault_drop, 1, DROP, failure->drop)
 
+#define PAGE_FIELDS(N, B)                                             \
+	N(page_wait, 1, BOOL, stall.pending)                          \
+	N(page_wait_ms, 4, DEC, dca_ms_since(stall.since))            \
+	N(page_key, 4, HEX, stall.key)                                \
+	N(page_addr, 8, HEX, stall.addr)                              \
+	N(page_pid, 4, DEC, stall.owner)
+
 #define PEER_FIELDS(N, B)                                             \
 	B(peer_device, 32, TEXT, peer.device)                         \
 	N(peer_exists, 1, BOOL, peer.exists)                          \
@@ -130,12 +137,23 @@
 	N(timeouts, 4, DEC, counters[DCA_QP_CNT_timeouts])            \
 	N(rnr_naks, 4, DEC, counters[DCA_QP_CNT_rnr_naks])            \
 	N(errors, 4, DEC, counters[DCA_QP_CNT_errors])                \
+	PAGE_FIELDS(N, B)                                             \
 	PEER_FIELDS(N, B)                                             \
 	FAULT_FIELDS(N, B)
 
 DCA_DEFINE_LAYOUT(qpc, QPC_FIELDS, NULL);
 DCA_DEFINE_LAYOUT(sqpc, SQPC_FIELDS, NULL);
 DCA_DEFINE_LAYOUT(rqpc, RQPC_FIELDS, NULL);
+
+/* The page fault that either half waits for, or zeros. A stall is freed under both locks. */
+static struct dca_stall pending_stall(const struct dca_qp *qp)
+{
+	const struct dca_stall *stall = READ_ONCE(qp->req.stall);
+
+	if (!dca_is_stalled(stall))
+		stall = READ_ONCE(qp->resp.stall);
+	return dca_is_stalled(stall) ? *stall : (struct dca_stall){};
+}
 
 static u32 srqn(const struct dca_qp *qp)
 {
@@ -259,6 +277,7 @@ void dca_qpc_fill(void *buf, struct dca_qp *qp, const struct dca_failure *failur
 {
 	const struct dca_ring_view sq = dca_view_ring(qp->sq), rq = dca_view_ring(qp->rq);
 	const struct oldest oldest = oldest_request(qp);
+	const struct dca_stall stall = pending_stall(qp);
 	const struct dca_pool *pool = qp->pool;
 	static const struct dca_failure no_failure;
 	u64 counters[DCA_NR_QP_COUNTERS];

@@ -72,7 +72,7 @@ static int put_mr(struct sk_buff *msg, void *object)
 	const struct dca_grant grant = dca_mkey_grant(&mr->key);
 	const struct detail details[] = {
 		{ "valid", !!grant.mr },
-		{ "pages", READ_ONCE(mr->npages) },
+		{ "pages", dca_mr_pages(mr) },
 		{ "windows", max(atomic_read(&mr->windows), 0) },
 	};
 

@@ -48,6 +48,11 @@ static unsigned long idle_jiffies(unsigned long most_ms)
 	return msecs_to_jiffies(min(dca_param(&dca_idle_ms), most_ms));
 }
 
+static unsigned long idle_time(const struct sweep *how, const struct dca_page *page)
+{
+	return how->routine && dca_frame_may_be_polled(page) ? how->fresh : how->idle;
+}
+
 /* Moves the hand by one page. If that page is idle, returns its ring, held, in @ring. */
 static bool examine(struct dca_pool *pool, const struct sweep *how, struct dca_ring **ring,
 		    u32 *index)
@@ -64,7 +69,7 @@ static bool examine(struct dca_pool *pool, const struct sweep *how, struct dca_r
 	if (due) {
 		page->examined = now;
 		list_move_tail(&page->link, &pool->ageing);
-		if (time_after_eq(now, READ_ONCE(page->used) + how->idle) &&
+		if (time_after_eq(now, READ_ONCE(page->used) + idle_time(how, page)) &&
 		    kref_get_unless_zero(&page->ring->mapping.ref)) {
 			*ring = page->ring;
 			*index = page->index;

@@ -260,16 +260,13 @@ static bool pack(struct dca_ring *ring, struct dca_page *page)
 	return false;
 }
 
-/*
- * Polling an empty CQ only reads its header, which stamps nothing. So that page, which
- * is now unmapped, gets another idle time in which a poll would fault.
- */
-static bool start_watching(struct dca_ring *ring, struct dca_page *page)
+/* @page is unmapped. If it may be being polled, its idle time starts now that a poll faults. */
+static bool start_watching(struct dca_page *page)
 {
-	if (ring->kind != DCA_RING_CQ || page->index || page->watched)
+	if (!dca_frame_may_be_polled(page))
 		return false;
 
-	page->watched = true;
+	WRITE_ONCE(page->watched, true);
 	WRITE_ONCE(page->used, jiffies);
 	return true;
 }
@@ -291,8 +288,7 @@ bool dca_frame_detach(struct dca_ring *ring, u32 index, bool patient)
 
 	spin_lock_irq(&ring->lock);
 	page = dca_frame_page(ring, index);
-	detached = page && !page->stable && !(patient && start_watching(ring, page)) &&
-		   pack(ring, page);
+	detached = page && !page->stable && !(patient && start_watching(page)) && pack(ring, page);
 	if (!ring->held && !ring->packed && !attaches_atomically(ring))
 		swap(frames, ring->frames);
 	spin_unlock_irq(&ring->lock);

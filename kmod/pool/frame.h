@@ -51,9 +51,15 @@ static inline void dca_frame_touch(struct dca_ring *ring, struct dca_page *page)
 	lockdep_assert_held(&ring->lock);
 
 	WRITE_ONCE(page->used, jiffies);
-	page->watched = false;
+	WRITE_ONCE(page->watched, false);
 	if (unlikely(page->stable) && !ring->reserved)
 		dca_frame_set_stable(ring, page, false);
+}
+
+/* Polling an empty CQ only reads its header, which stamps nothing while that is mapped. */
+static inline bool dca_frame_may_be_polled(const struct dca_page *page)
+{
+	return page->ring->kind == DCA_RING_CQ && !page->index && !READ_ONCE(page->watched);
 }
 
 bool dca_frame_detach(struct dca_ring *ring, u32 index, bool patient);

@@ -4,6 +4,24 @@
 #include "base/intercept.h"
 #include "transport/buffer.h"
 
+/*
+ * Of the entry that @part is up to, the bytes from @skip to @end are needed. What follows
+ * them will be too, unless it is a receive's. There we guess at as much again as has come.
+ */
+static noinline int enter_pages(struct dca_sgl *part, u32 skip, u32 end, u32 access,
+				struct dca_failure *failure)
+{
+	const u32 rest = part->sge[part->count].length - end;
+	struct dca_mr_ref *ref = &part->ref[part->count];
+	const int err = dca_mr_ref_enter(ref, skip, end - skip, access, failure);
+
+	if (err) {
+		failure->wanted = access == IB_ACCESS_LOCAL_WRITE ? min(rest, skip) : rest;
+		dca_mr_ref_put(ref);
+	}
+	return err;
+}
+
 /**
  * dca_buffer_open() - check and hold the MRs of the entries of a list that a range touches
  * @buffer: the result, to be closed before bottom halves come back on
@@ -14,7 +32,7 @@
  * @access: what it is wanted for; 0 is a local read
  * @failure: filled in on error
  *
- * Return: 0, or an error with nothing to close.
+ * Return: 0, or an error with nothing to close. See stall.h for one that sets @failure->paging.
  */
 int dca_buffer_open(struct dca_buffer *buffer, struct ib_qp *qp, const struct dca_sgl *sgl,
 		    u32 offset, u32 len, u32 access, struct dca_failure *failure)
@@ -40,6 +58,9 @@ int dca_buffer_open(struct dca_buffer *buffer, struct ib_qp *qp, const struct dc
 		if (access == IB_ACCESS_LOCAL_WRITE)
 			sge.length = min_t(u64, sge.length, left);
 		err = dca_mkey_access(qp, sgl->pd, &sge, access, &part->ref[part->count], failure);
+		if (!err && unlikely(part->ref[part->count].mr->paging))
+			err = enter_pages(part, part->count ? 0 : offset,
+					  min_t(u64, sge.length, left), access, failure);
 		if (err) {
 			dca_buffer_close(buffer);
 			return err;
@@ -122,7 +143,7 @@ static void announce_write(const struct dca_sgl *sgl, bool done)
 	u32 i;
 
 	for (i = 0; i < sgl->count; i++) {
-		if (!sgl->sge[i].length)
+		if (!sgl->sge[i].length || !sgl->ref[i].mr->strict)
 			continue;
 		if (done)
 			dca_strict_write_end(&sgl->ref[i], sgl->sge[i].length);
@@ -139,8 +160,7 @@ void dca_buffer_copy(const struct dca_buffer *to, const struct dca_buffer *from,
 	if (!len)
 		return;
 
-	/* A PD's MRs are all strict, or none. */
-	strict = !to->flat && dca_is_strict(to->sgl.ref->mr);
+	strict = !to->flat && dca_is_strict(&to_dca_pd(to->sgl.pd)->pool->tally);
 	if (strict)
 		announce_write(&to->sgl, false);
 

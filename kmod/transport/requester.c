@@ -253,6 +253,17 @@ static bool fail_in_turn(struct dca_qp *qp, struct dca_send_wqe *wqe, enum ib_wc
 	return false;
 }
 
+/* The memory that @wqe sends from is refused, or is not there yet. Returns false. */
+static noinline bool fail_gather(struct dca_qp *qp, struct dca_send_wqe *wqe,
+				 struct dca_failure *failure)
+{
+	const int err = failure->paging ? dca_stall(qp, &qp->req.stall, failure) : -EFAULT;
+
+	if (err == -ENOMEM)
+		dca_engine_wake_at(qp, jiffies + 1);
+	return err == -EFAULT && fail_in_turn(qp, wqe, IB_WC_LOC_PROT_ERR, failure);
+}
+
 static bool may_start(struct dca_qp *qp, const struct dca_send_wqe *wqe)
 {
 	struct dca_cq *cq = to_dca_cq(qp->ibqp.send_cq);
@@ -443,7 +454,7 @@ static __always_inline bool send_packet(struct dca_burst *burst, struct dca_send
 		pkt.payload = dca_buffer_flat((void *)wqe->data + offset);
 	else if (dca_buffer_open(&pkt.payload, &qp->ibqp, &wqe->sgl, offset, pkt.hdr.length, 0,
 				 &failure))
-		return fail_in_turn(qp, wqe, IB_WC_LOC_PROT_ERR, &failure);
+		return fail_gather(qp, wqe, &failure);
 
 	if (unlikely(qp->ibqp.qp_type == IB_QPT_GSI) && wqe->length == IB_MGMT_MAD_SIZE)
 		dca_observe_mad(dca_qp_dev(qp), &pkt.payload, &av.sgid, &av.dgid, true);
@@ -465,7 +476,7 @@ static __always_inline bool step(struct dca_burst *burst)
 	struct dca_requester *req = &qp->req;
 	struct dca_send_wqe *wqe;
 
-	if (req->rnr_wait ||
+	if (req->rnr_wait || dca_is_stalled(req->stall) ||
 	    (dca_psn_distance(req->una, req->next_psn) >= FIXED_WINDOW && !dca_burst_has_flow(burst)))
 		return false;
 	if (!req->cursor &&
@@ -589,7 +600,7 @@ static bool transmit(struct dca_qp *qp)
 	more = burst.budget <= 0 || req->passed;
 	if (unlikely(req->passed))
 		dca_requester_repeat_read(qp);
-	if (!more && req->reads && burst.local && is_sending(qp))
+	if (!more && req->reads && burst.local && is_sending(qp) && !dca_is_stalled(req->stall))
 		more = dca_responder_pull(burst.local, qp);
 
 	if (req->draining && !req->taken) {
@@ -655,5 +666,6 @@ void dca_requester_clear(struct dca_qp *qp)
 	list_for_each_entry_safe(wqe, next, &req->wqes, link)
 		dca_qp_free(qp, wqe);
 	INIT_LIST_HEAD(&req->wqes);
+	dca_stall_abandon(req->stall);
 	memset(&req->connection, 0, sizeof(req->connection));
 }

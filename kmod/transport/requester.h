@@ -16,6 +16,7 @@
 
 #include "base/intercept.h"
 #include "transport/send_wqe.h"
+#include "transport/stall.h"
 #include "verbs/cq.h"
 
 struct dca_burst;
@@ -28,6 +29,7 @@ struct dca_burst;
  * @wqes: copies of the oldest WQEs in the send ring, in order
  * @connection: what RESET forgets, from @cursor to @flushed
  * @cursor: the first WQE with a packet to send or a local operation to run, or NULL
+ * @stall: its latest page fault, or that of a local peer; or NULL
  * @una: the oldest PSN that is not acknowledged
  * @next_psn: the next to send
  * @high_psn: the first that has never been sent
@@ -65,6 +67,7 @@ struct dca_requester {
 
 	struct_group(connection,
 		struct dca_send_wqe *cursor;
+		struct dca_stall *stall;
 		struct dca_intercept_mark inject;
 		unsigned long since;
 		unsigned long stamp;
@@ -106,6 +109,7 @@ enum dca_retransmit {
 	DCA_RETRANSMIT_SEQUENCE,
 	DCA_RETRANSMIT_RNR,
 	DCA_RETRANSMIT_PROBE,
+	DCA_RETRANSMIT_PAGE,
 };
 
 /* Notes the fate of a packet of ours or for us, to explain a failure later. */
@@ -130,6 +134,7 @@ void dca_requester_fail(struct dca_qp *qp, struct dca_send_wqe *wqe, enum ib_wc_
 enum dca_drop dca_requester_receive(struct dca_qp *qp, const struct dca_packet *pkt);
 void dca_requester_take_rnr_nak(struct dca_qp *qp, u8 code);
 void dca_requester_repeat_read(struct dca_qp *qp);
+int dca_requester_stall(struct dca_qp *qp, u32 psn, struct dca_failure *failure);
 bool dca_requester_time_out(struct dca_qp *qp);
 void dca_requester_check_timers(struct dca_burst *burst);
 void dca_requester_arm_timers(struct dca_burst *burst);

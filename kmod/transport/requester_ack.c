@@ -55,7 +55,8 @@ static void go_back(struct dca_qp *qp, enum dca_retransmit reason)
 	req->cursor = dca_requester_oldest(req);
 	req->stamp = jiffies;
 	if (qp->flow)
-		dca_flow_went_back(qp, reason != DCA_RETRANSMIT_RNR);
+		dca_flow_went_back(qp, reason == DCA_RETRANSMIT_TIMEOUT ||
+				       reason == DCA_RETRANSMIT_SEQUENCE);
 }
 
 static enum dca_cause timeout_cause(const struct dca_requester *req)
@@ -131,6 +132,26 @@ void dca_requester_repeat_read(struct dca_qp *qp)
 	qp->req.passed = false;
 	qp->req.recovering = false;
 	go_back(qp, DCA_RETRANSMIT_SEQUENCE);
+}
+
+/*
+ * The packet at @psn, or its response, has missed a page. We wait for that, with no
+ * time-out, and then send it again. Returns what dca_stall() does.
+ */
+int dca_requester_stall(struct dca_qp *qp, u32 psn, struct dca_failure *failure)
+{
+	const int err = dca_stall(qp, &qp->req.stall, failure);
+
+	lockdep_assert_held(&qp->req.lock);
+
+	if (err)
+		return err;
+	if (!dca_qp_is_reliable(qp)) {
+		qp->req.una = psn;
+		qp->req.high_psn = psn;
+	}
+	retry(qp, DCA_RETRANSMIT_PAGE);
+	return 0;
 }
 
 void dca_requester_take_rnr_nak(struct dca_qp *qp, u8 code)
@@ -300,6 +321,7 @@ static enum dca_drop take_data(struct dca_qp *qp, const struct dca_packet *pkt)
 	struct dca_failure failure = {};
 	struct dca_send_wqe *wqe;
 	enum ib_wc_status status;
+	int err;
 
 	if (!is_outstanding(req, pkt->hdr.psn))
 		return DCA_DROP_UNEXPECTED_RESPONSE;
@@ -322,6 +344,9 @@ static enum dca_drop take_data(struct dca_qp *qp, const struct dca_packet *pkt)
 	wqe = dca_requester_oldest(req);
 	status = store(qp, wqe, pkt, &failure);
 	if (status) {
+		err = failure.paging ? dca_requester_stall(qp, req->una, &failure) : -EFAULT;
+		if (err != -EFAULT)
+			return err ? DCA_DROP_NO_MEMORY : DCA_DROP_NONE;
 		dca_requester_fail(qp, wqe, status, &failure);
 		return DCA_DROP_NONE;
 	}

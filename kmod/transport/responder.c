@@ -107,7 +107,8 @@ static bool continue_reply(struct dca_qp *qp, struct dca_qp *requester)
 	} else if (!reply->active && qp->resp.owes_nak && !qp->resp.backlog_len) {
 		send_sequence_nak(qp, requester);
 	}
-	return reply->active && !reply->local && !(qp->flow && qp->flow->replies.waiting);
+	return reply->active && !reply->local && !dca_is_stalled(qp->resp.stall) &&
+	       !(qp->flow && qp->flow->replies.waiting);
 }
 
 static enum dca_drop take_reliable(struct dca_qp *qp, const struct dca_packet *pkt)
@@ -127,8 +128,8 @@ static enum dca_drop take_reliable(struct dca_qp *qp, const struct dca_packet *p
 		dca_reply_new(qp, pkt, original);
 		return DCA_DROP_NONE;
 	}
-	if (verdict == DCA_NO_MEMORY)
-		return DCA_DROP_NO_MEMORY;
+	if (verdict == DCA_STALLED || verdict == DCA_NO_MEMORY)
+		return verdict == DCA_STALLED ? DCA_DROP_NONE : DCA_DROP_NO_MEMORY;
 
 	if (verdict != DCA_NOT_READY)
 		fail(qp, verdict, &failure, pkt->hdr.opcode);
@@ -187,36 +188,11 @@ static enum dca_drop receive_reliable(struct dca_qp *qp, const struct dca_packet
 	}
 
 	/* A local requester's send window stays shut while a response is paused. */
-	if (!pkt->requester && !resp->rdb->reply.local && !dca_backlog_add(qp, pkt))
+	if (!pkt->requester && !(resp->rdb && resp->rdb->reply.local) &&
+	    !dca_backlog_add(qp, pkt, false))
 		return DCA_DROP_NONE;
 	resp->owes_nak = true;
 	return DCA_DROP_BACKLOG;
-}
-
-/* Takes the requests that waited, up to the next READ. Returns whether more are due. */
-static bool take_backlog(struct dca_qp *qp)
-{
-	struct dca_responder *resp = &qp->resp;
-	struct dca_queued_request *queued;
-	struct dca_packet pkt = { .span = 1 };
-	enum dca_drop drop;
-
-	while (pkt.hdr.kind != DCA_KIND_READ && dca_qp_state(qp) != IB_QPS_ERR &&
-	       (queued = dca_backlog_pop(qp))) {
-		pkt.hdr = queued->hdr;
-		pkt.payload = dca_buffer_flat(queued->payload);
-		/* No unlock comes between these requests, and a READ must not pass a WRITE. */
-		smp_mb();
-		drop = take_by_psn(qp, &pkt);
-		if (drop)
-			dca_drop(dca_qp_dev(qp), &pkt, drop);
-		kfree(queued);
-	}
-
-	if (!resp->backlog_len && resp->owes_nak && !dca_reply_is_active(resp) &&
-	    dca_qp_state(qp) != IB_QPS_ERR)
-		send_sequence_nak(qp, NULL);
-	return resp->backlog_len;
 }
 
 /*
@@ -240,6 +216,7 @@ static enum dca_drop finish_unreliable(struct dca_qp *qp, const struct dca_packe
 				       enum dca_verdict verdict, struct dca_failure *failure)
 {
 	static const enum dca_drop drops[] = {
+		[DCA_STALLED] = DCA_DROP_NONE,
 		[DCA_NOT_READY] = DCA_DROP_NO_RECEIVE,
 		[DCA_NO_MEMORY] = DCA_DROP_NO_MEMORY,
 		[DCA_INVALID] = DCA_DROP_MALFORMED,
@@ -273,7 +250,7 @@ static enum dca_drop receive_unreliable(struct dca_qp *qp, const struct dca_pack
 		return DCA_DROP_SEQUENCE;
 
 	verdict = take_in_order(qp, pkt, NULL, &failure);
-	if (verdict)
+	if (verdict && verdict != DCA_STALLED)
 		resp->message = DCA_KIND_NONE;
 	return finish_unreliable(qp, pkt, verdict, &failure);
 }
@@ -291,20 +268,66 @@ static enum dca_drop receive_datagram(struct dca_qp *qp, const struct dca_packet
 	return finish_unreliable(qp, pkt, dca_execute(qp, pkt, NULL, &failure), &failure);
 }
 
+static enum dca_drop take_unreliable(struct dca_qp *qp, const struct dca_packet *pkt)
+{
+	return dca_qp_is_datagram(qp) ? receive_datagram(qp, pkt) : receive_unreliable(qp, pkt);
+}
+
+/* Takes the requests that waited, up to the next READ. Returns whether more are due. */
+static bool take_backlog(struct dca_qp *qp)
+{
+	struct dca_responder *resp = &qp->resp;
+	struct dca_queued_request *queued;
+	struct dca_packet pkt = { .span = 1 };
+	enum dca_drop drop;
+
+	while (pkt.hdr.kind != DCA_KIND_READ && dca_qp_state(qp) != IB_QPS_ERR &&
+	       !dca_is_stalled(resp->stall) && (queued = dca_backlog_pop(qp))) {
+		pkt.hdr = queued->hdr;
+		pkt.ip = &queued->ip;
+		pkt.payload = dca_buffer_flat(queued->payload);
+		/* No unlock comes between these requests, and a READ must not pass a WRITE. */
+		smp_mb();
+		drop = dca_qp_is_reliable(qp) ? take_by_psn(qp, &pkt) : take_unreliable(qp, &pkt);
+		if (drop)
+			dca_drop(dca_qp_dev(qp), &pkt, drop);
+		kfree(queued);
+	}
+
+	if (!resp->backlog_len && resp->owes_nak && !dca_reply_is_active(resp) &&
+	    dca_qp_state(qp) != IB_QPS_ERR)
+		send_sequence_nak(qp, NULL);
+	return resp->backlog_len;
+}
+
 enum dca_drop dca_responder_receive(struct dca_qp *qp, const struct dca_packet *pkt)
 {
 	lockdep_assert_held(&qp->resp.lock);
 
 	if (dca_intercepting() && dca_intercept_request(qp, pkt))
 		return DCA_DROP_INJECTED;
-	if (dca_qp_is_datagram(qp))
-		return receive_datagram(qp, pkt);
 
-	if (unlikely(!qp->resp.established) && dca_qp_state(qp) == IB_QPS_RTR)
-		dca_qp_event(qp, IB_EVENT_COMM_EST);
-	qp->resp.established = true;
+	if (unlikely(!qp->resp.established) && !dca_qp_is_datagram(qp)) {
+		if (dca_qp_state(qp) == IB_QPS_RTR)
+			dca_qp_event(qp, IB_EVENT_COMM_EST);
+		qp->resp.established = true;
+	}
 
-	return dca_qp_is_reliable(qp) ? receive_reliable(qp, pkt) : receive_unreliable(qp, pkt);
+	if (dca_qp_is_reliable(qp))
+		return receive_reliable(qp, pkt);
+	if (likely(!qp->resp.backlog_len))
+		return take_unreliable(qp, pkt);
+	return pkt->span > 1 || dca_backlog_add(qp, pkt, false) ? DCA_DROP_BACKLOG : DCA_DROP_NONE;
+}
+
+/* dca_stall() for a request of @requester's, or if that is NULL for one from the wire. */
+int dca_responder_stall(struct dca_qp *qp, struct dca_qp *requester, u32 psn,
+			struct dca_failure *failure)
+{
+	lockdep_assert_held(&qp->resp.lock);
+
+	return requester ? dca_requester_stall(requester, psn, failure) :
+			   dca_stall(qp, &qp->resp.stall, failure);
 }
 
 /*
@@ -411,6 +434,8 @@ bool dca_responder_run(struct dca_qp *qp)
 
 	if (dca_qp_state(qp) == IB_QPS_ERR)
 		return flush(qp);
+	if (dca_is_stalled(resp->stall))
+		return false;
 	if (!dca_reply_is_active(resp))
 		return resp->backlog_len && take_backlog(qp);
 	if (resp->rdb->reply.local)
@@ -428,5 +453,6 @@ void dca_responder_clear(struct dca_qp *qp)
 	dca_backlog_clear(qp);
 	dca_qp_free(qp, resp->recv_wqe);
 	dca_qp_free(qp, resp->rdb);
+	dca_stall_abandon(resp->stall);
 	memset(&resp->connection, 0, sizeof(resp->connection));
 }

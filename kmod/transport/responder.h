@@ -8,6 +8,7 @@
 #define DCA_TRANSPORT_RESPONDER_H
 
 #include "transport/packet.h"
+#include "transport/stall.h"
 
 /*
  * The kernel's copy of a receive WQE that is in use. Its SGEs and MR references follow
@@ -53,10 +54,11 @@ struct dca_reply {
 	bool local;
 };
 
-/* A request in a responder's backlog. */
+/* A request in a responder's backlog. Only a datagram has @ip. */
 struct dca_queued_request {
 	struct list_head link;
 	struct dca_header hdr;
+	union rdma_network_hdr ip;
 	u8 payload[];
 };
 
@@ -71,10 +73,11 @@ struct dca_rdb {
 /**
  * struct dca_responder - a QP's responder state
  * @lock: guards the rest; BH-safe, and taken after any QP's requester lock
- * @backlog: requests from the wire that wait for a READ response to end
+ * @backlog: requests that wait for a READ response to end, or for a page
  * @connection: what RESET forgets, from @recv_wqe to @flush_polls
  * @recv_wqe: the receive in use, or NULL
  * @rdb: its READ and atomic resources, or NULL
+ * @stall: its latest page fault, or NULL
  * @target: the memory of the RDMA WRITE in progress
  * @heard: when it last carried out a request, in jiffies
  * @heard_after: the low bits of how many requests its own QP had taken by then
@@ -98,6 +101,7 @@ struct dca_responder {
 	struct_group(connection,
 		struct dca_recv_wqe *recv_wqe;
 		struct dca_rdb *rdb;
+		struct dca_stall *stall;
 		struct rxe_sge target;
 		unsigned long heard;
 		u32 heard_after;
@@ -119,10 +123,12 @@ struct dca_responder {
 
 /*
  * The result of a request. The last three fill in a failure, whose status is that of
- * the receive WQE in use, or 0 if none is affected.
+ * the receive WQE in use, or 0 if none is affected. A request that has stalled for a
+ * page will come again, from the backlog or from its local requester.
  */
 enum dca_verdict {
 	DCA_DONE,
+	DCA_STALLED,
 	DCA_NOT_READY,
 	DCA_NO_MEMORY,
 	DCA_INVALID,
@@ -134,10 +140,12 @@ enum dca_verdict {
 enum dca_drop dca_responder_receive(struct dca_qp *qp, const struct dca_packet *pkt);
 bool dca_responder_run(struct dca_qp *qp);
 bool dca_responder_pull(struct dca_device *dev, struct dca_qp *requester);
+int dca_responder_stall(struct dca_qp *qp, struct dca_qp *requester, u32 psn,
+			struct dca_failure *failure);
 void dca_responder_clear(struct dca_qp *qp);
 
 /* responder_backlog.c */
-int dca_backlog_add(struct dca_qp *qp, const struct dca_packet *pkt);
+int dca_backlog_add(struct dca_qp *qp, const struct dca_packet *pkt, bool first);
 struct dca_queued_request *dca_backlog_pop(struct dca_qp *qp);
 void dca_backlog_clear(struct dca_qp *qp);
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A long READ response is sent over several turns, and responses must keep the order
- * of their requests. Requests that arrive meanwhile wait here.
+ * of their requests. Requests that arrive meanwhile wait here. So do a request
+ * that has missed a page, and those behind it.
  */
 #include <linux/sched/mm.h>
 
@@ -10,7 +11,8 @@
 /* Past this many packets the peer is made to send the rest again. */
 #define MAX_BACKLOG 256
 
-int dca_backlog_add(struct dca_qp *qp, const struct dca_packet *pkt)
+/* Keeps a copy of @pkt, which is no train: behind the others, or if @first before them. */
+int dca_backlog_add(struct dca_qp *qp, const struct dca_packet *pkt, bool first)
 {
 	struct dca_responder *resp = &qp->resp;
 	struct dca_queued_request *queued;
@@ -30,9 +32,11 @@ int dca_backlog_add(struct dca_qp *qp, const struct dca_packet *pkt)
 		return -ENOMEM;
 
 	queued->hdr = pkt->hdr;
+	if (pkt->hdr.flags & DCA_DETH)
+		memcpy(&queued->ip, pkt->ip, sizeof(queued->ip));
 	payload = dca_buffer_flat(queued->payload);
 	dca_buffer_copy(&payload, &pkt->payload, pkt->hdr.length);
-	list_add_tail(&queued->link, &resp->backlog);
+	list_add(&queued->link, first ? &resp->backlog : resp->backlog.prev);
 	resp->backlog_len++;
 	return 0;
 }

@@ -128,7 +128,8 @@ static int append(struct dca_qp *qp, const struct dca_buffer *data, u32 len,
 	struct dca_responder *resp = &qp->resp;
 	int err = dca_sgl_write(&qp->ibqp, &resp->recv_wqe->sgl, resp->offset, data, len, failure);
 
-	resp->offset += len;
+	if (!err)
+		resp->offset += len;
 	return err;
 }
 
@@ -277,6 +278,10 @@ static enum dca_verdict execute_on_word(struct dca_qp *qp, const struct dca_pack
 
 	if (dca_mkey_access(&qp->ibqp, qp->ibqp.pd, &range, access, &ref, failure))
 		return DCA_DENIED;
+	if (dca_mr_ref_enter(&ref, 0, len, access, failure)) {
+		dca_mr_ref_put(&ref);
+		return DCA_DENIED;
+	}
 
 	/* A region's addresses need not be aligned as its memory is. */
 	word = dca_mr_at(ref.mr, ref.start, &len);
@@ -371,6 +376,21 @@ static void blame_receive(struct dca_qp *qp, const struct dca_header *hdr,
 		failure->status = IB_WC_LOC_ACCESS_ERR;
 }
 
+/* @pkt has missed a page. @verdict stands only if that cannot be had. */
+static enum dca_verdict await_page(struct dca_qp *qp, const struct dca_packet *pkt,
+				   enum dca_verdict verdict, struct dca_failure *failure)
+{
+	int err = dca_responder_stall(qp, pkt->requester, pkt->hdr.psn, failure);
+
+	if (err == -EFAULT)
+		return verdict;
+
+	*failure = (struct dca_failure){};
+	if (!err && !pkt->requester)
+		err = dca_backlog_add(qp, pkt, true);
+	return err ? DCA_NO_MEMORY : DCA_STALLED;
+}
+
 /* For an atomic, which only RC has, @original gets the value that it found. */
 enum dca_verdict dca_execute(struct dca_qp *qp, const struct dca_packet *pkt, u64 *original,
 			     struct dca_failure *failure)
@@ -381,6 +401,8 @@ enum dca_verdict dca_execute(struct dca_qp *qp, const struct dca_packet *pkt, u6
 
 	if (!verdict)
 		verdict = execute(qp, pkt, original, failure);
+	if (unlikely(verdict) && failure->paging)
+		verdict = await_page(qp, pkt, verdict, failure);
 	if (unlikely(verdict == DCA_DENIED))
 		blame_receive(qp, &pkt->hdr, failure);
 	return verdict;

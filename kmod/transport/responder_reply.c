@@ -259,6 +259,19 @@ static bool may_send(struct dca_burst *burst, const struct dca_reply *reply)
 	return !dca_burst_has_flow(burst) || dca_flow_admit(burst);
 }
 
+/* A local requester asks anew for the rest, once the page is there. Returns 0, or -EFAULT. */
+static int await_page(struct dca_qp *qp, struct dca_qp *requester, struct dca_failure *failure)
+{
+	struct dca_reply *reply = &qp->resp.rdb->reply;
+	const int err = dca_responder_stall(qp, requester, reply->psn, failure);
+
+	if (requester)
+		reply->active = false;
+	else if (err == -ENOMEM)
+		dca_engine_wake_at(qp, jiffies + 1);
+	return err == -EFAULT ? err : 0;
+}
+
 /* Sends a turn's worth of the read under way. If its key fails, it ends at reply->psn. */
 int dca_reply_continue(struct dca_qp *qp, struct dca_qp *requester, struct dca_failure *failure)
 {
@@ -275,6 +288,8 @@ int dca_reply_continue(struct dca_qp *qp, struct dca_qp *requester, struct dca_f
 		dca_flow_end_turn(&burst);
 	dca_burst_end(&burst);
 
+	if (err && failure->paging)
+		err = await_page(qp, requester, failure);
 	if (err)
 		reply->active = false;
 	return err;

@@ -117,6 +117,7 @@ static __always_inline int access_range(struct dca_mkey *key, struct ib_qp *qp,
 	ref->mr = key->grant.mr;
 	ref->start = key->grant.start + (range->addr - key->grant.iova);
 	ref->count = NULL;
+	ref->paging = NULL;
 	if (!is_fixed(key)) {
 		ref->count = &key->accesses[access ? DCA_ACCESS_OTHER : DCA_ACCESS_GATHER];
 		atomic_inc(ref->count);

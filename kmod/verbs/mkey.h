@@ -10,6 +10,7 @@
 
 #include "base/failure.h"
 #include "verbs/context.h"
+#include "verbs/paging.h"
 
 #define DCA_ACCESS_REMOTE                                                           \
 	(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC | \
@@ -87,6 +88,7 @@ struct dca_mkey {
  * @ibmr: ib_core's part
  * @key: its key
  * @umem: the pinned pages of a user region
+ * @paging: the pages of an on-demand region, which has neither @umem nor @pages
  * @strict: strict/'s state, or NULL
  * @windows: windows bound to it; -1 once it is being deregistered
  * @page_shift: log2 of the size of each of @pages
@@ -98,6 +100,7 @@ struct dca_mr {
 	struct ib_mr ibmr;
 	struct dca_mkey key;
 	struct ib_umem *umem;
+	struct dca_paging *paging;
 	struct dca_strict_mr *strict;
 	atomic_t windows;
 	u8 page_shift;
@@ -112,12 +115,14 @@ struct dca_mr {
  * @mr: the memory
  * @start: where the range starts in @mr's pages
  * @count: the one of @key's counts of accesses that it is in, or NULL
+ * @paging: the table that dca_mr_ref_enter() has entered, or NULL
  */
 struct dca_mr_ref {
 	struct dca_mkey *key;
 	struct dca_mr *mr;
 	u64 start;
 	atomic_t *count;
+	struct dca_paging *paging;
 };
 
 extern const struct ib_device_ops dca_mr_ops, dca_mw_ops;
@@ -137,12 +142,39 @@ static inline void dca_mkey_put(struct dca_mkey *key)
 	dca_handle_put(key->handle);
 }
 
+/* Makes sure of the pages of @length bytes, @skip into the range, before they are touched. */
+static inline int dca_mr_ref_enter(struct dca_mr_ref *ref, u32 skip, u32 length, u32 access,
+				   struct dca_failure *failure)
+{
+	struct dca_paging *paging = ref->mr->paging;
+	int err;
+
+	if (likely(!paging))
+		return 0;
+
+	err = dca_paging_enter(paging, ref->start + skip, length, access & ~IB_ACCESS_REMOTE_READ,
+			       failure);
+	if (err)
+		failure->remote_key = access & DCA_ACCESS_REMOTE;
+	else
+		ref->paging = paging;
+	return err;
+}
+
 static inline void dca_mr_ref_put(struct dca_mr_ref *ref)
 {
+	if (unlikely(ref->paging))
+		dca_paging_leave(ref->paging);
 	/* Pairs with the acquire in has_accesses(): the copy is over before the count falls. */
 	if (ref->count)
 		atomic_dec_return_release(ref->count);
 	dca_mkey_put(ref->key);
+}
+
+/* The pages that it holds now. */
+static inline size_t dca_mr_pages(const struct dca_mr *mr)
+{
+	return mr->paging ? READ_ONCE(mr->paging->present) : READ_ONCE(mr->npages);
 }
 
 /* The memory at @pos in @mr's pages. Cuts @len down to what is contiguous there. */
@@ -156,6 +188,8 @@ static inline void *dca_mr_at(const struct dca_mr *mr, u64 pos, u32 *len)
 	page_size = BIT_ULL(mr->page_shift);
 	offset = pos & (page_size - 1);
 	*len = min_t(u64, *len, page_size - offset);
+	if (unlikely(mr->paging))
+		return dca_paging_page(mr->paging, pos) + offset;
 	return mr->pages[pos >> mr->page_shift] + offset;
 }
 

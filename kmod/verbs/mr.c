@@ -12,11 +12,11 @@
 #include "verbs/mkey.h"
 #include "verbs/trace.h"
 
-/* No on-demand paging, and no memory that we could flush to persistence. */
+/* No memory that we could flush to persistence. */
 #define MR_ACCESS                                                                        \
 	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE |        \
 	 IB_ACCESS_REMOTE_ATOMIC | IB_ACCESS_MW_BIND | IB_ZERO_BASED | IB_ACCESS_HUGETLB | \
-	 IB_ACCESS_FLUSH_GLOBAL | IB_ACCESS_OPTIONAL)
+	 IB_ACCESS_FLUSH_GLOBAL | IB_ACCESS_OPTIONAL | DCA_ACCESS_ON_DEMAND)
 
 static struct dca_mr *to_dca_mr(struct ib_mr *ibmr)
 {
@@ -145,17 +145,66 @@ static void mr_destroy(struct dca_mr *mr, bool asked)
 		dca_strict_remove_mr(mr, asked);
 	if (mr->umem)
 		umem_unpin(pd, mr->umem);
+	if (mr->paging)
+		dca_paging_put(mr->paging);
 	dca_usage_sub(pd->pool->account, DCA_RES_PBLMEM, mr->max_pages * sizeof(void *));
 	kvfree(mr->pages);
 	kfree(mr);
 }
 
+static struct dca_mr *create_pinned(struct dca_pd *pd, u64 start, u64 length, int access)
+{
+	struct ib_umem *umem = umem_pin(pd, start, length, access);
+	struct sg_page_iter iter;
+	struct dca_mr *mr;
+	int err;
+
+	if (IS_ERR(umem))
+		return ERR_CAST(umem);
+
+	mr = mr_create(&pd->ibpd, DCA_MKEY_USER, umem_pages(umem));
+	if (IS_ERR(mr)) {
+		umem_unpin(pd, umem);
+		return mr;
+	}
+
+	mr->umem = umem;
+	for_each_sgtable_page(dca_umem_table(umem), &iter, 0)
+		mr->pages[mr->npages++] = page_address(sg_page_iter_page(&iter));
+
+	err = dca_strict_add_mr(pd->pool, mr);
+	if (err)
+		mr_destroy(mr, false);
+	return err ? ERR_PTR(err) : mr;
+}
+
+/* An implicit MR is only the one that starts at 0 and has the greatest length. */
+static struct dca_mr *create_on_demand(struct dca_pd *pd, u64 start, u64 length)
+{
+	struct dca_paging *paging;
+	struct dca_mr *mr;
+
+	if (length > U64_MAX - start)
+		return ERR_PTR(dca_refuse(pd->pool, -EINVAL, "reg_mr", "range", start, length));
+
+	mr = mr_create(&pd->ibpd, DCA_MKEY_USER, 0);
+	if (IS_ERR(mr))
+		return mr;
+
+	paging = dca_paging_create(pd->pool, mr->ibmr.lkey, start, length);
+	if (IS_ERR(paging)) {
+		mr_destroy(mr, false);
+		return ERR_CAST(paging);
+	}
+	mr->paging = paging;
+	return mr;
+}
+
 static struct ib_mr *dca_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
 				     int access, DCA_REG_USER_MR_ARGS(udata))
 {
-	struct dca_pool *pool = to_dca_pd(ibpd)->pool;
-	struct sg_page_iter iter;
-	struct ib_umem *umem;
+	struct dca_pd *pd = to_dca_pd(ibpd);
+	struct dca_pool *pool = pd->pool;
 	struct dca_mr *mr;
 	int err;
 
@@ -167,33 +216,78 @@ static struct ib_mr *dca_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, 
 	if (err)
 		return ERR_PTR(err);
 
-	umem = umem_pin(to_dca_pd(ibpd), start, length, access);
-	if (IS_ERR(umem))
-		return ERR_CAST(umem);
-
-	mr = mr_create(ibpd, DCA_MKEY_USER, umem_pages(umem));
-	if (IS_ERR(mr)) {
-		umem_unpin(to_dca_pd(ibpd), umem);
-		dca_refuse(pool, PTR_ERR(mr), "reg_mr", "max_mr", length,
-			   ibpd->device->attrs.max_mr);
+	mr = access & IB_ACCESS_ON_DEMAND ? create_on_demand(pd, start, length) :
+					    create_pinned(pd, start, length, access);
+	if (IS_ERR(mr))
 		return ERR_CAST(mr);
-	}
 
-	mr->umem = umem;
 	mr->page_shift = PAGE_SHIFT;
-	for_each_sgtable_page(dca_umem_table(umem), &iter, 0)
-		mr->pages[mr->npages++] = page_address(sg_page_iter_page(&iter));
-
-	err = dca_strict_add_mr(pool, mr);
-	if (err) {
-		mr_destroy(mr, false);
-		return ERR_PTR(err);
-	}
-
 	dca_strict_created(pool, DCA_OBJECT_MR, mr->key.handle->num);
-	mr_grant(mr, access & IB_ZERO_BASED ? 0 : iova, length, ib_umem_offset(umem), access);
+	mr_grant(mr, access & IB_ZERO_BASED ? 0 : iova, length, offset_in_page(start), access);
 	dca_handle_publish(mr->key.handle);
 	return &mr->ibmr;
+}
+
+/* The table behind @sge, held, if its MR allows @access. @addr gets the process's address. */
+static struct dca_paging *find_paging(struct ib_pd *ibpd, const struct ib_sge *sge, u32 access,
+				      unsigned long *addr)
+{
+	struct dca_paging *paging = NULL;
+	struct dca_failure ignored;
+	struct dca_mkey *key;
+
+	rcu_read_lock();
+	key = dca_mkey_get(ibpd, sge->lkey, &ignored);
+	rcu_read_unlock();
+	if (!key)
+		return ERR_PTR(-ENOENT);
+
+	if (key->kind == DCA_MKEY_USER && key->grant.value == sge->lkey)
+		paging = key->grant.mr->paging;
+	if (!paging) {
+		paging = ERR_PTR(-EINVAL);
+	} else if (paging->notifier.mm != current->mm || access & ~key->grant.access) {
+		paging = ERR_PTR(-EPERM);
+	} else if (dca_grant_check(&key->grant, sge->addr, sge->length, 0, &ignored)) {
+		paging = ERR_PTR(-EFAULT);
+	} else {
+		*addr = paging->base + key->grant.start + (sge->addr - key->grant.iova);
+		kref_get(&paging->ref);
+	}
+	dca_mkey_put(key);
+	return paging;
+}
+
+/* The pages come before it returns. Without the flush flag, it is no error if some do not. */
+static int dca_advise_mr(struct ib_pd *ibpd, enum ib_uverbs_advise_mr_advice advice, u32 flags,
+			 struct ib_sge *sge, u32 num_sge, struct uverbs_attr_bundle *attrs)
+{
+	static const enum dca_fill fills[] = {
+		[IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH] = DCA_FILL_READABLE,
+		[IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_WRITE] = DCA_FILL_WRITABLE,
+		[IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT] = DCA_FILL_IF_RESIDENT,
+	};
+	struct dca_paging *paging;
+	unsigned long addr;
+	enum dca_fill how;
+	long done;
+
+	if (advice >= ARRAY_SIZE(fills))
+		return -EOPNOTSUPP;
+	how = fills[advice];
+
+	for (; num_sge; num_sge--, sge++) {
+		paging = find_paging(ibpd, sge, how == DCA_FILL_WRITABLE ? IB_ACCESS_LOCAL_WRITE : 0,
+				     &addr);
+		if (IS_ERR(paging))
+			return PTR_ERR(paging);
+
+		done = sge->length ? dca_paging_fill(paging, addr, sge->length, how) : 0;
+		dca_paging_put(paging);
+		if (done != sge->length && flags & IB_UVERBS_ADVISE_MR_FLAG_FLUSH)
+			return done < 0 ? done : -EFAULT;
+	}
+	return 0;
 }
 
 static struct ib_mr *dca_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages)
@@ -279,6 +373,7 @@ static int dca_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 const struct ib_device_ops dca_mr_ops = {
 	.get_dma_mr = dca_get_dma_mr,
 	.reg_user_mr = dca_reg_user_mr,
+	.advise_mr = dca_advise_mr,
 	.alloc_mr = dca_alloc_mr,
 	.map_mr_sg = dca_map_mr_sg,
 	.dereg_mr = dca_dereg_mr,

@@ -68,6 +68,49 @@ TRACE_EVENT(dca_mr,
 		  __entry->key, __entry->iova, __entry->length, __entry->access)
 );
 
+TRACE_EVENT(dca_odp_fault,
+	TP_PROTO(const struct dca_paging *paging, u64 addr, u32 length, bool write, bool failed),
+	TP_ARGS(paging, addr, length, write, failed),
+	TP_STRUCT__entry(
+		dca_owner_fields
+		__field(u32, key)
+		__field(u64, addr)
+		__field(u32, length)
+		__field(u8, write)
+		__field(u8, failed)
+	),
+	TP_fast_assign(
+		dca_owner_assign(paging->pool);
+		__entry->key = paging->key;
+		__entry->addr = addr;
+		__entry->length = length;
+		__entry->write = write;
+		__entry->failed = failed;
+	),
+	TP_printk("dev=%s owner=%d key=0x%x addr=0x%llx length=%u write=%u failed=%u", __entry->dev,
+		  __entry->owner, __entry->key, __entry->addr, __entry->length, __entry->write,
+		  __entry->failed)
+);
+
+TRACE_EVENT(dca_odp_invalidate,
+	TP_PROTO(const struct dca_paging *paging, u64 addr, u64 pages),
+	TP_ARGS(paging, addr, pages),
+	TP_STRUCT__entry(
+		dca_owner_fields
+		__field(u32, key)
+		__field(u64, addr)
+		__field(u64, pages)
+	),
+	TP_fast_assign(
+		dca_owner_assign(paging->pool);
+		__entry->key = paging->key;
+		__entry->addr = addr;
+		__entry->pages = pages;
+	),
+	TP_printk("dev=%s owner=%d key=0x%x addr=0x%llx pages=%llu", __entry->dev, __entry->owner,
+		  __entry->key, __entry->addr, __entry->pages)
+);
+
 #endif /* DCA_VERBS_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH

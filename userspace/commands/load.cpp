@@ -80,6 +80,8 @@ private:
                     receives_);
         spec.flag("--random-receives", "Give receives random wr_ids and addresses",
                   shape.random_receives);
+        spec.option("--own-cq", "N", "Give each QP a receive CQ of N entries", shape.own_cq);
+        spec.flag("--on-demand", "Register the buffers for on-demand paging", shape.on_demand);
         spec.option("--ack-timeout", "N", "Resend after 4.096 us times 2 to the N (default 16)",
                     shape.ack_timeout);
         spec.option("--gid-index", "N", "GID to use (default: IPv4, else IPv6)", spec_.gid_index);

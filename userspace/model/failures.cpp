@@ -153,6 +153,10 @@ std::string state_cause(const Record &qp, const std::string &cause)
         return key(qp) + ' ' + missing_access(qp);
     if (cause == "qp_permission")
         return "the responding QP " + missing_access(qp);
+    if (cause == "page_fault")
+        return fmt::format("{} is on demand, and its process has no {} memory at {:#x}", key(qp),
+                           qp.number("fault_granted") != 0 ? "writable" : "readable",
+                           qp.number("fault_addr"));
     if (cause == "key_bounds")
         return out_of_bounds(qp);
     if (cause == "receive_too_small")

@@ -17,8 +17,10 @@ constexpr uint64_t rnr_retry_for_ever = 7;
 
 milliseconds age(const Record &context)
 {
-    return milliseconds(static_cast<uint32_t>(
-        context.number(context.is("FULL_CQC") ? "unpolled_ms" : "progress_ms")));
+    const char *field = context.is("FULL_CQC") ? "unpolled_ms" : "progress_ms";
+    if (context.number("page_wait") != 0)
+        field = "page_wait_ms";
+    return milliseconds(static_cast<uint32_t>(context.number(field)));
 }
 
 std::string oldest_request(const Record &qp)
@@ -83,6 +85,18 @@ Diagnosis wait_for_path(const Record &qp, const Evidence &evidence)
     return wait;
 }
 
+Diagnosis wait_for_page(const Record &qp, const Evidence &evidence)
+{
+    Diagnosis wait = phrases::about(qp, evidence);
+    wait.cause = "page_fault";
+    wait.summary = fmt::format("it has waited {} for a page", format_duration(age(qp)));
+    wait.details = {
+        fmt::format("the on-demand MR with key {:#x} lacks the page at {:#x} of process {}",
+                    qp.number("page_key"), qp.number("page_addr"), qp.number("page_pid")),
+        "the kernel is reading that from swap or a file, or waits for a userfaultfd handler"};
+    return wait;
+}
+
 std::optional<Diagnosis> examine_qp(const Record &qp, const Evidence &evidence)
 {
     const std::string state = qp.text("state");
@@ -90,6 +104,8 @@ std::optional<Diagnosis> examine_qp(const Record &qp, const Evidence &evidence)
     const uint64_t pending = qp.number("sq_pending");
     const uint64_t unsignalled = qp.number("unsignalled");
     const bool held = pending != 0 && state == "SQD";
+    if (qp.number("page_wait") != 0)
+        return wait_for_page(qp, evidence);
     if (qp.number("cq_wait") != 0)
         return wait_for_cq(qp, evidence);
     if (qp.number("path_wait") != 0 && !in_flight)
@@ -140,7 +156,8 @@ std::vector<Diagnosis> find_waits(const Evidence &evidence, std::chrono::nanosec
     std::vector<Diagnosis> waits;
     for (const Record &context : evidence.contexts) {
         // A QP that has never sent has no clock to go by.
-        const bool untimed = context.is("FULL_QPC") && context.number("send_wrs") == 0;
+        const bool untimed = context.is("FULL_QPC") && context.number("send_wrs") == 0 &&
+                             context.number("page_wait") == 0;
         if (age(context) < patience && !untimed)
             continue;
         std::optional<Diagnosis> wait =

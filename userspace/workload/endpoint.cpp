@@ -28,6 +28,11 @@ uint32_t first_psn(const Shape &shape, uint32_t qpn)
     return static_cast<uint32_t>(hash(shape.seed, qpn)) & psn_mask;
 }
 
+void arm(ibv_cq *cq)
+{
+    verbs::check(ibv_req_notify_cq(cq, 0), "cannot arm a CQ");
+}
+
 } // namespace
 
 Route loopback_route(ibv_context *context, std::optional<uint8_t> gid_index)
@@ -69,6 +74,22 @@ Endpoint::CompletionQueue Endpoint::create_cq(uint32_t entries)
             .batch = std::vector<ibv_wc>(batch_size)};
 }
 
+verbs::Region Endpoint::register_buffers(size_t bytes, unsigned access) const
+{
+    return workload::register_buffers(pd(), bytes,
+                                      access | (shape_.on_demand ? IBV_ACCESS_ON_DEMAND : 0));
+}
+
+ibv_cq *Endpoint::next_receive_cq()
+{
+    if (shape_.own_cq == 0)
+        return receives_.cq.get();
+    const auto entries = static_cast<int>(shape_.own_cq);
+    ibv_cq *cq = own_cqs_.emplace_back(verbs::create_cq(context_, entries, channel_.get())).get();
+    arm(cq);
+    return cq;
+}
+
 ibv_qp *Endpoint::add_qp()
 {
     const uint32_t index = size();
@@ -77,13 +98,13 @@ ibv_qp *Endpoint::add_qp()
     try {
         qps_.push_back(verbs::create_qp(pd(), {.type = shape_.datagram ? IBV_QPT_UD : IBV_QPT_RC,
                                                .send_cq = sends_.cq.get(),
-                                               .recv_cq = receives_.cq.get(),
+                                               .recv_cq = next_receive_cq(),
                                                .srq = srq(),
                                                .send_depth = shape_.depth,
                                                .recv_depth = shape_.depth,
                                                .signal_all = true}));
     } catch (const std::system_error &error) {
-        explain_qp_failure(error, index, shape_.qps);
+        explain_qp_failure(error, index, shape_);
     }
     peer_qpns_.push_back(0);
     by_number_.emplace_back(qp(index)->qp_num, index);
@@ -113,24 +134,40 @@ uint32_t Endpoint::index_of(uint32_t qpn) const
     return found->second;
 }
 
-std::span<const ibv_wc> Endpoint::CompletionQueue::take()
+std::span<const ibv_wc> Endpoint::CompletionQueue::take(ibv_cq *from)
 {
-    const int count = ibv_poll_cq(cq.get(), static_cast<int>(batch.size()), batch.data());
+    const int count = ibv_poll_cq(from, static_cast<int>(batch.size()), batch.data());
     if (count < 0)
         throw Error("cannot poll a CQ");
     return std::span(batch).first(static_cast<size_t>(count));
 }
 
+std::span<const ibv_wc> Endpoint::take(Queue queue)
+{
+    if (queue == Queue::send)
+        return sends_.take(sends_.cq.get());
+    if (own_cqs_.empty())
+        return receives_.take(receives_.cq.get());
+
+    while (!announced_.empty() || await_event(Duration::zero())) {
+        if (announced_.empty())
+            continue;
+        if (const auto found = receives_.take(announced_.back()); !found.empty())
+            return found;
+        announced_.pop_back();
+    }
+    return {};
+}
+
 std::span<const ibv_wc> Endpoint::poll(Queue queue, Duration patience)
 {
-    CompletionQueue &source = queue == Queue::send ? sends_ : receives_;
     for (int spin = 0; spin < spins; ++spin)
-        if (const auto found = source.take(); !found.empty())
+        if (const auto found = take(queue); !found.empty())
             return found;
     const auto deadline = Clock::now() + patience;
     for (;;) {
-        verbs::check(ibv_req_notify_cq(source.cq.get(), 0), "cannot arm a CQ");
-        const auto found = source.take();
+        arm((queue == Queue::send ? sends_ : receives_).cq.get());
+        const auto found = take(queue);
         const Duration left = deadline - Clock::now();
         if (!found.empty() || left <= Duration::zero())
             return found;
@@ -138,18 +175,27 @@ std::span<const ibv_wc> Endpoint::poll(Queue queue, Duration patience)
     }
 }
 
-void Endpoint::idle(Duration time)
+bool Endpoint::await_event(Duration time)
 {
     std::array<pollfd, 2> watched{{{.fd = context_->async_fd, .events = POLLIN, .revents = 0},
                                    {.fd = channel_->fd, .events = POLLIN, .revents = 0}}};
     const timespec limit{.tv_sec = time / std::chrono::seconds(1),
                          .tv_nsec = (time % std::chrono::seconds(1)).count()};
     if (ppoll(watched.data(), watched.size(), &limit, nullptr) <= 0)
-        return;
+        return false;
     if (watched[0].revents != 0)
         read_async_event();
     if (watched[1].revents != 0)
-        take_cq_event(channel_.get());
+        note_event(take_cq_event(channel_.get()));
+    return true;
+}
+
+void Endpoint::note_event(ibv_cq *cq)
+{
+    if (cq == sends_.cq.get() || cq == receives_.cq.get())
+        return;
+    arm(cq);
+    announced_.push_back(cq);
 }
 
 // A QP's failure also shows in a completion, which says more.
@@ -167,12 +213,13 @@ void Endpoint::read_async_event()
         throw Error("the device reports a CQ overrun");
 }
 
-void take_cq_event(ibv_comp_channel *channel)
+ibv_cq *take_cq_event(ibv_comp_channel *channel)
 {
     ibv_cq *cq = nullptr;
     void *unused = nullptr;
     verbs::check(ibv_get_cq_event(channel, &cq, &unused), "the device has gone");
     ibv_ack_cq_events(cq, 1);
+    return cq;
 }
 
 void expect_success(const ibv_wc &completion, std::string_view request)

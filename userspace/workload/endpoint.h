@@ -10,6 +10,7 @@
 #include "workload/spec.h"
 #include "workload/verbs/device.h"
 #include "workload/verbs/qp.h"
+#include "workload/verbs/region.h"
 
 namespace dca::workload {
 
@@ -35,6 +36,8 @@ public:
     void connect(uint32_t index, uint32_t peer_qpn);
     void destroy_qps() { qps_.clear(); }
 
+    [[nodiscard]] verbs::Region register_buffers(size_t bytes, unsigned access) const;
+
     [[nodiscard]] const Shape &shape() const { return shape_; }
     [[nodiscard]] uint32_t size() const { return static_cast<uint32_t>(qps_.size()); }
     [[nodiscard]] ibv_pd *pd() const { return pd_.get(); }
@@ -47,17 +50,21 @@ public:
     /// Some completions, or none if none came in time. They last until the queue's next poll.
     std::span<const ibv_wc> poll(Queue queue, Duration patience);
     /// Sleeps, but throws as soon as the device reports a fault.
-    void idle(Duration time);
+    void idle(Duration time) { await_event(time); }
 
 private:
     struct CompletionQueue {
         verbs::Cq cq;
         std::vector<ibv_wc> batch;
 
-        std::span<const ibv_wc> take();
+        std::span<const ibv_wc> take(ibv_cq *from);
     };
 
     CompletionQueue create_cq(uint32_t entries);
+    ibv_cq *next_receive_cq();
+    std::span<const ibv_wc> take(Queue queue);
+    bool await_event(Duration time);
+    void note_event(ibv_cq *cq);
     void read_async_event();
 
     ibv_context *context_;
@@ -67,6 +74,8 @@ private:
     verbs::Channel channel_;
     CompletionQueue sends_;
     CompletionQueue receives_;
+    std::vector<verbs::Cq> own_cqs_;  ///< always armed
+    std::vector<ibv_cq *> announced_; ///< those of them that may hold completions
     verbs::Srq srq_;
     verbs::Ah ah_;
     std::vector<verbs::Qp> qps_;
@@ -74,8 +83,8 @@ private:
     std::vector<std::pair<uint32_t, uint32_t>> by_number_; ///< QPN and index, sorted when complete
 };
 
-/// Reads and acknowledges the event that is waiting.
-void take_cq_event(ibv_comp_channel *channel);
+/// Reads and acknowledges the event that is waiting. Returns its CQ.
+ibv_cq *take_cq_event(ibv_comp_channel *channel);
 
 /// Throws unless the request succeeded.
 void expect_success(const ibv_wc &completion, std::string_view request);

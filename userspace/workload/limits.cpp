@@ -17,8 +17,6 @@ namespace dca::workload {
 namespace {
 
 constexpr int64_t memory_reserve = int64_t{48} << 20;
-// The rxe provider maps a QP's two rings one by one.
-constexpr size_t maps_per_qp = 2;
 
 size_t count_mappings()
 {
@@ -30,6 +28,13 @@ size_t max_map_count()
 {
     size_t limit = 0;
     return std::ifstream("/proc/sys/vm/max_map_count") >> limit ? limit : SIZE_MAX;
+}
+
+bool pages_on_demand(ibv_context *context)
+{
+    ibv_device_attr_ex device{};
+    verbs::check(ibv_query_device_ex(context, nullptr, &device), "cannot query the device");
+    return (device.odp_caps.general_caps & IBV_ODP_SUPPORT) != 0;
 }
 
 } // namespace
@@ -44,6 +49,9 @@ void check_device_limits(ibv_context *context, const Shape &shape, ibv_mtu mtu)
     };
     at_most("--qps", shape.qps, device.max_qp, "QPs");
     at_most("--depth", shape.depth, device.max_qp_wr, "requests in a queue");
+    if (shape.on_demand && !pages_on_demand(context))
+        throw Error(fmt::format("{} has no on-demand paging", ibv_get_device_name(context->device)),
+                    "Leave out --on-demand.");
     if (shape.datagram) {
         at_most("--size", shape.max_size, verbs::mtu_bytes(mtu), "bytes in a UD message, its MTU");
     } else {
@@ -97,8 +105,11 @@ verbs::Region register_buffers(ibv_pd *pd, size_t bytes, unsigned access)
     }
 }
 
-void explain_qp_failure(const std::system_error &error, size_t created, uint32_t wanted)
+void explain_qp_failure(const std::system_error &error, size_t created, const Shape &shape)
 {
+    // The rxe provider maps each ring by itself.
+    const size_t maps_per_qp = shape.own_cq != 0 ? 3 : 2;
+    const uint32_t wanted = shape.qps;
     const std::string failure = fmt::format("cannot create QP {} of {}", created + 1, wanted);
     const size_t mappings = count_mappings();
     const size_t limit = max_map_count();

@@ -24,6 +24,6 @@ void check_free_memory(size_t wanted);
 verbs::Region register_buffers(ibv_pd *pd, size_t bytes, unsigned access);
 
 [[noreturn]] void explain_qp_failure(const std::system_error &error, size_t created,
-                                     uint32_t wanted);
+                                     const Shape &shape);
 
 } // namespace dca::workload

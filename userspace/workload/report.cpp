@@ -129,6 +129,8 @@ void write_spec(JsonWriter &json, const Spec &spec)
     json.field("srq", shape.srq);
     json.field("receives", shape.receives);
     json.field("random_receives", shape.random_receives);
+    json.field("own_cq", shape.own_cq);
+    json.field("on_demand", shape.on_demand);
     json.key("ops").array([&] {
         for (const Op op : spec.traffic.ops)
             json.value(name(op));

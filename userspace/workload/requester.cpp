@@ -31,8 +31,8 @@ Requester::Requester(Endpoint &endpoint, Peer &peer, std::vector<Op> ops)
     : endpoint_(endpoint), shape_(endpoint.shape()), peer_(peer), ops_(std::move(ops)),
       targets_(peer.targets()), payload_(shape_), plan_(shape_),
       stride_(buffer_stride(shape_.max_size)),
-      text_(register_buffers(endpoint.pd(), payload_.text().size(), IBV_ACCESS_LOCAL_WRITE)),
-      results_(register_buffers(endpoint.pd(), shape_.window * stride_, IBV_ACCESS_LOCAL_WRITE)),
+      text_(endpoint.register_buffers(payload_.text().size(), IBV_ACCESS_LOCAL_WRITE)),
+      results_(endpoint.register_buffers(shape_.window * stride_, IBV_ACCESS_LOCAL_WRITE)),
       slots_(shape_.window), free_slots_(shape_.window),
       buffer_in_use_(plan_.shared() ? plan_.buffers() : 0)
 {

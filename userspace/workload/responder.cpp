@@ -33,12 +33,12 @@ void expect_wr_id(const ibv_wc &completion, uint64_t wr_id)
 Responder::Responder(Endpoint &endpoint, Duration timeout)
     : endpoint_(endpoint), shape_(endpoint.shape()), timeout_(timeout), payload_(shape_),
       plan_(shape_),
-      text_(register_buffers(endpoint.pd(), payload_.text().size(), IBV_ACCESS_REMOTE_READ)),
-      slots_(register_buffers(endpoint.pd(), shape_.window * buffer_stride(shape_.max_size),
-                              IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE)),
-      words_(register_buffers(endpoint.pd(), shape_.window * sizeof(uint64_t),
-                              IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_ATOMIC)),
-      inbox_(register_buffers(endpoint.pd(), plan_.area_bytes(), IBV_ACCESS_LOCAL_WRITE))
+      text_(endpoint.register_buffers(payload_.text().size(), IBV_ACCESS_REMOTE_READ)),
+      slots_(endpoint.register_buffers(shape_.window * buffer_stride(shape_.max_size),
+                                       IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE)),
+      words_(endpoint.register_buffers(shape_.window * sizeof(uint64_t),
+                                       IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_ATOMIC)),
+      inbox_(endpoint.register_buffers(plan_.area_bytes(), IBV_ACCESS_LOCAL_WRITE))
 {
     std::ranges::copy(payload_.text(), text_.bytes().begin());
     for (uint32_t slot = 0; slot < shape_.window; ++slot)

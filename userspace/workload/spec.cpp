@@ -56,6 +56,9 @@ void validate(const Shape &shape)
     require(shape.window >= 1 && shape.window <= max_window, "--window must be 1 to 4096");
     require(shape.ack_timeout <= max_ack_timeout, "--ack-timeout must be 0 to 31");
     require(!shape.srq || !shape.random_receives, "--random-receives does not go with --srq");
+    require(shape.own_cq == 0 || shape.own_cq >= shape.receives,
+            "--own-cq cannot be less than --receives");
+    require(shape.own_cq < max_depth, "--own-cq must be less than 1048576");
 }
 
 void validate(const Spec &spec)

@@ -36,6 +36,10 @@ struct Shape {
     bool srq = false;
     bool random_receives = false;
     uint64_t seed = 1;
+
+    // Each host's own affair.
+    uint32_t own_cq = 0; ///< entries of a CQ that takes one QP's receives; 0: they share one
+    bool on_demand = false;
 };
 
 struct Traffic {

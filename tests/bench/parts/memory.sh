@@ -32,7 +32,9 @@ topology_local dca0 rxe0
 # rxe's rings are there from the start, so nothing but their depth changes its figure.
 shallow=$(cost rxe0 idle --qps 8192 --busy 0 --settle 0)
 deep=$(cost rxe0 idle --qps 1024 --depth 1024 --busy 0 --settle 0)
+alone=$(cost rxe0 idle --qps 4096 --own-cq 256 --busy 0 --settle 0)
 
+row "Idle, depth 128, 128 receives, its own CQ of 256" "<= 1/25" "$alone" after --qps 8192 --own-cq 256 "${USED_ONCE[@]}"
 row "Idle, depth 128, no receives" "<= 1/20" "$shallow" after --qps 8192 --size 64 --messages 1
 row "Idle, depth 128, 128 receives" "<= 1/20" "$shallow" after --qps 8192 "${USED_ONCE[@]}"
 row "Idle, depth 1024, 1024 receives" "<= 1/100" "$deep" after --qps 4096 --depth 1024 "${USED_ONCE[@]}"

@@ -125,6 +125,8 @@ done
 check atomics expect 'bytes=3200' --op fetch-add,compare-swap --qps 4 --messages 100
 check "a mix through shallow queues" expect 'messages=1200' --qps 6 --depth 3 --receives 2 \
 	--op send,write,read,fetch-add --min-size 0 --size 9000 --messages 200
+check "a CQ for each QP" expect 'messages=1200' --op send --own-cq 128 --qps 4 --messages 300 --flush 1
+check "buffers on demand" expect 'messages=1200' --op send,write,read,fetch-add --on-demand --qps 4 --messages 300
 check "random receives" expect 'messages=1200' --op send --random-receives --qps 4 --messages 300
 check SRQ expect 'messages=600' --srq --qps 20 --depth 8 --messages 30
 check UD expect 'messages=300 lost=0' --transport ud --qps 6 --depth 8 --messages 50

@@ -31,3 +31,14 @@ rxe=$(cost rxe0 --busy 0 --settle 0 | jq .idle)
 
 check "no receives posted" a_twentieth --op write --receives 0
 check "128 receives posted" a_twentieth --op send --receives 128
+
+# Fewer, since each costs rxe so much.
+own_cqs() {
+	local options=(--qps 4096 --op send --own-cq 256) theirs ours
+
+	theirs=$(load rxe0 "${options[@]}" --busy 0 --settle 0 | jq .memory_per_qp.idle)
+	ours=$(load dca0 "${options[@]}" --messages 1 --size 64 | jq -c .memory_per_qp)
+	echo "bytes a QP: rxe $theirs, dca $ours"
+	assert_json "$ours" "[.idle, .after] | all(. > 0 and . * 20 <= $theirs)"
+}
+check "with a CQ of its own" own_cqs

@@ -9,6 +9,7 @@
 
 workload='Attachment.FollowsTheWork:Pools.GrowBy*:Pools.AtTheCapLend*:Flushing.TakesEvery*'
 workload+=':SharedReceives.MakeASender*:ResponderErrors.AnAccessError*:Retries.*PeerIsGone'
+workload+=':Paging.FollowsTheAddressSpace'
 
 # Nobody listens for rping, but its request and the refusal pass through a kernel QP.
 trace_workload() {
@@ -77,6 +78,7 @@ dca_sq_flush_cqe SQ $hex flush head 0xa\.
 dca_rq_flush_cqe RQ $hex flush head 0x10\.
 dca_attach $who ring=SQ qpn=$n page=0 held=1 packed=0 ns=$n
 dca_detach $who ring=RQ qpn=$n page=0 held=0 packed=$n
+dca_attach $who ring=CQ qpn=$n page=0 held=1 packed=0 ns=$n
 dca_pool_grow $who total=$n free=$n overflow=0
 dca_pool_shrink $who total=$n free=$n overflow=0
 dca_pool_overflow $who total=65536 free=0 overflow=4096
@@ -90,6 +92,8 @@ dca_nak $who qpn=$n dir=tx psn=100 kind=REMOTE_ACCESS
 dca_drop dev=dca0 qpn=$n psn=0 reason=no_qp
 dca_async_event $who event=QP_ACCESS_ERR object=$n
 dca_mr $who action=REGISTER key=$hex iova=$hex length=16384 access=$hex
+dca_odp_fault $who key=$hex addr=$hex length=64 write=1 failed=0
+dca_odp_invalidate $who key=$hex addr=$hex pages=1
 EVENTS
 check "trace-cmd needs no help from the module" decodes_cleanly
 check "one request, from post to completion" one_request_from_post_to_completion

@@ -91,6 +91,8 @@ bool srq_depth_with_limit(Comparison &c)
 bool more_region_flags(Comparison &c)
 {
     const TryMr *probe = c.action<TryMr>();
+    if (probe != nullptr && probe->region.access & IBV_ACCESS_ON_DEMAND)
+        return change_result(c, EINVAL, 0, {});
     if (probe == nullptr || !(probe->region.access & (IBV_ACCESS_ZERO_BASED | IBV_ACCESS_HUGETLB)))
         return false;
 

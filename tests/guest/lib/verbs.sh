@@ -11,7 +11,7 @@ RELIABLE_SUITES='Rc*'
 INTEROP_SUITES="$RELIABLE_SUITES:Uc/*:Posting.*:Unreliable.*:Datagrams.*:Notification.*"
 INTEROP_SUITES+=':SharedReceives.*:Windows.*:Builders.*:Lenience.*'
 
-DCA_SUITES='Attachment.*:Packing.*:Pools.*:Mapping*'
+DCA_SUITES='Attachment.*:Packing.*:PooledCqs.*:Pools.*:Mapping*'
 USAGE_SUITES='Stats/*:PackedUsage.*:Counters.*:Listings.*'
 REMOVAL_SUITES='PortEvents.*:Of/HotRemoval.*'
 PACKET_SUITES='BadPackets.*:Wire*'
@@ -21,10 +21,12 @@ WHY_SUITES='Why.*:Stuck.*'
 DUMP_SUITES='Dumps.*:Snapshots.*'
 DUMP_CHURN_SUITES='DumpChurn.*'
 PATH_SUITES='Paths.*'
+PAGING_SUITES='Paging.*'
+SLOW_PAGE_SUITES='SlowPages.*'
 EXTREME_SUITES='Extremes.*:LongestMessage.*'
 OTHER_SUITES="$DCA_SUITES:$USAGE_SUITES:$REMOVAL_SUITES:$PACKET_SUITES:$TRUST_SUITES"
 OTHER_SUITES+=":$ALLOCATION_SUITES:$WHY_SUITES:$DUMP_SUITES:$DUMP_CHURN_SUITES:Injected*"
-OTHER_SUITES+=":$EXTREME_SUITES:$PATH_SUITES"
+OTHER_SUITES+=":$EXTREME_SUITES:$PATH_SUITES:$PAGING_SUITES:$SLOW_PAGE_SUITES"
 
 # verbs_env REQUESTER RESPONDER FAMILY: chooses them for every later run.
 verbs_env() {

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // Fails each kernel allocation of an action in turn. Needs the checking kernel's fault injection.
 #include <fcntl.h>
+#include <sys/mman.h>
+
+#include <set>
 
 #include "support/reports.h"
 #include "support/rings.h"
@@ -83,6 +86,8 @@ TEST_F(FailedAllocations, CreatingEachObject)
     sweep_creation([&] { return verbs::create_srq(pd, 100); });
     sweep_creation([&] { return verbs::create_ah(pd, path); });
     sweep_creation([&] { return std::make_shared<verbs::Region>(pd, 2 * kPage); });
+    sweep_creation(
+        [&] { return std::make_shared<verbs::Region>(pd, 2 * kPage, IBV_ACCESS_ON_DEMAND); });
     sweep_creation([&] { return verbs::create_qp(pd, {.send_cq = cq.get()}); });
     sweep_creation([&] {
         return std::shared_ptr<ibv_mw>(verbs::checked(ibv_alloc_mw(pd, IBV_MW_TYPE_2), "alloc_mw"),
@@ -156,6 +161,67 @@ TEST_F(FailedAllocations, AttachingAndSending)
             detach(ends.a);
             detach(ends.b);
         });
+}
+
+TEST_F(FailedAllocations, StallingForAPage)
+{
+    const Pair ends = pair({.on_demand = true});
+    uint64_t id = 0;
+    sweep(
+        [&] {
+            ++id;
+            if (error_of([&] { ends.a.post({.opcode = IBV_WR_RDMA_READ, .id = id}); }) != 0) {
+                ends.a.post({.opcode = IBV_WR_RDMA_WRITE, .length = 0, .flags = 0});
+            }
+        },
+        [&] {
+            EXPECT_TRUE(ends.a.completes(id));
+            EXPECT_TRUE(same_bytes(ends.a.bytes(0, 64), ends.b.bytes(0, 64)));
+            ASSERT_EQ(madvise(ends.a.bytes(0, kPage).data(), kPage, MADV_DONTNEED), 0);
+            ASSERT_EQ(madvise(ends.b.bytes(0, kPage).data(), kPage, MADV_DONTNEED), 0);
+            ends.b.fill(0, 64, id);
+        });
+}
+
+// Every page allocation that cannot sleep fails, in any task, while many CQs each need one.
+TEST_F(FailedAllocations, CompletingWithNoPageToBeHad)
+{
+    verbs::Connection patient = kLink;
+    patient.timeout = 18;
+    std::vector<Pair> pairs;
+    for (uint64_t id = 0; id < 24; ++id) {
+        pairs.push_back(pair({}, patient));
+        pairs.back().b.receive(id);
+        pairs.back().b.receive(id + 100);
+        pairs.back().a.receive(id + 200);
+        pairs.back().a.fill(0, 64, id);
+    }
+    const uint64_t refused = reports.stats().at("CQMEM").fail;
+    {
+        const std::string knobs = "/sys/kernel/debug/fail_page_alloc/";
+        const Setting atomic_only(knobs + "ignore-gfp-wait", "Y");
+        const Setting endless(knobs + "times", "-1");
+        const Setting always(knobs + "probability", "100");
+        for (uint64_t id = 0; id < pairs.size(); ++id) {
+            pairs[id].a.post({.id = id});
+            pairs[id].a.post({.id = id + 100});
+        }
+        pairs.back().a.move_to(IBV_QPS_ERR);
+        sleep_for(kMoment);
+    }
+    EXPECT_GT(reports.stats().at("CQMEM").fail, refused);
+    for (uint64_t id = 0; id + 1 < pairs.size(); ++id) {
+        for (const Endpoint *end : {&pairs[id].a, &pairs[id].b}) {
+            EXPECT_TRUE(end->completes(id));
+            EXPECT_TRUE(end->completes(id + 100));
+        }
+        EXPECT_TRUE(pairs[id].b.holds(0, 64, id));
+    }
+    std::set<uint64_t> flushed;
+    for (int i = 0; i < 3; ++i) {
+        flushed.insert(pairs.back().a.next().wr_id);
+    }
+    EXPECT_EQ(flushed, (std::set<uint64_t>{23, 123, 223}));
 }
 
 // At the cap, the faulting thread itself packs idle pages.

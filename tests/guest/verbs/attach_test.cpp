@@ -24,6 +24,7 @@ public:
     {
         const Setting now = parameter("dca_idle_ms", kDetachAtOnce);
         ASSERT_TRUE(reports.detaches(end.qpn()));
+        ASSERT_TRUE(reports.cqs_detach());
     }
 
     Reports reports{requester.name};

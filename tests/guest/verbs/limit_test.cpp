@@ -203,7 +203,10 @@ Object group_member(const Node &node)
 
 Object small_cq(const Node &node)
 {
-    return verbs::create_cq(node.context.get(), 4);
+    verbs::Cq cq = verbs::create_cq(node.context.get(), 4);
+    ibv_wc none{};
+    EXPECT_EQ(ibv_poll_cq(cq.get(), 1, &none), 0);
+    return cq;
 }
 
 const std::array kResources{

@@ -264,8 +264,7 @@ TEST_F(Confinement, TheMemoryCgroupPaysForRingsAndRecords)
     };
     // The kernel charges in batches, so its figure is good to a fraction of a megabyte.
     user.await_pause();
-    const uint64_t for_objects = step();
-    EXPECT_GT(for_objects + kMegabyte, reports.mstats(user.pid()).at("Resident") * 1024);
+    step();
     const uint64_t for_pages = step();
     EXPECT_GT(for_pages + kMegabyte, reports.mstats(user.pid()).at("Active") * 1024);
     EXPECT_GT(for_pages, kMegabyte);

@@ -34,6 +34,12 @@ int cq_entries(const Shape &shape)
     return shape.cq_entries != 0 ? shape.cq_entries : static_cast<int>(4 * shape.depth);
 }
 
+unsigned access_flags(const Shape &shape)
+{
+    const bool on_demand = shape.on_demand || environment("DCA_TEST_ON_DEMAND", "0") == "1";
+    return verbs::kFullAccess | IBV_ACCESS_MW_BIND | (on_demand ? IBV_ACCESS_ON_DEMAND : 0);
+}
+
 std::string describe(uint64_t id, ibv_wc_status status)
 {
     return "request " + std::to_string(id) + " with \"" + ibv_wc_status_str(status) + '"';
@@ -98,7 +104,7 @@ AssertionResult Node::raises(ibv_event_type type) const
 }
 
 Endpoint::Endpoint(const Node &owner, const Shape &shape)
-    : node(&owner), memory(owner.pd.get(), shape.memory, verbs::kFullAccess | IBV_ACCESS_MW_BIND),
+    : node(&owner), memory(owner.pd.get(), shape.memory, access_flags(shape)),
       cq(verbs::create_cq(owner.context.get(), cq_entries(shape), shape.channel)),
       qp(make_qp(owner.pd.get(), cq.get(), shape))
 {

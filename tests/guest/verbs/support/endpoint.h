@@ -49,7 +49,8 @@ struct Shape {
     ibv_comp_channel *channel = nullptr;
     ibv_srq *srq = nullptr;
     bool signal_all = false;
-    uint64_t send_ops = 0; // the IBV_QP_EX_WITH_ flags
+    uint64_t send_ops = 0;  // the IBV_QP_EX_WITH_ flags
+    bool on_demand = false; // DCA_TEST_ON_DEMAND=1 sets it for all
 };
 
 // Offsets count from the start of the endpoint's memory, and of its peer's.

@@ -4,6 +4,7 @@
 //   DCA_TEST_REQUESTER  the device of a pair's first end (default dca0)
 //   DCA_TEST_RESPONDER  the device of its second end (default: the same)
 //   DCA_TEST_FAMILY     ipv4 (default), ipv6 or link-local
+//   DCA_TEST_ON_DEMAND  1 registers every endpoint's memory for on-demand paging
 #pragma once
 
 #include "support/endpoint.h"

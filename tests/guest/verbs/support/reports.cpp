@@ -79,6 +79,11 @@ bool Reports::detaches(uint32_t qpn) const
     return eventually([&] { return qp_state(qpn) == "detached"; });
 }
 
+bool Reports::cqs_detach() const
+{
+    return eventually([&] { return mstats().at("Resident") == 0; });
+}
+
 Figures Reports::mstats(pid_t pid) const
 {
     Figures figures;

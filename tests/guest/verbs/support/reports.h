@@ -44,6 +44,8 @@ public:
     [[nodiscard]] std::string qp_state(uint32_t qpn) const;
     // Waits for the QP to give all its pages back.
     [[nodiscard]] bool detaches(uint32_t qpn) const;
+    // Waits for all the CQs of this process to.
+    [[nodiscard]] bool cqs_detach() const;
     // The whole numbers of a process's mstats, in the file's units.
     [[nodiscard]] Figures mstats(pid_t pid = getpid()) const;
 

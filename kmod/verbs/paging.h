@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * On-demand paging: the device's own page table for one MR. It mirrors those of the
+ * process's pages that requests have needed, and pins none of them.
+ */
+#ifndef DCA_VERBS_PAGING_H
+#define DCA_VERBS_PAGING_H
+
+#include <linux/kref.h>
+#include <linux/mmu_notifier.h>
+#include <linux/xarray.h>
+
+#include "base/failure.h"
+#include "pool/pool.h"
+
+/**
+ * struct dca_paging - the pages of an on-demand MR; freed after an RCU grace period
+ * @ref: held by the MR, and by each fault that is being served
+ * @notifier: tells of changes to the process's page tables
+ * @pool: the owner's, held
+ * @base: the process's address of the first page
+ * @key: the MR's
+ * @lock: guards changes to the rest. Reclaim takes it, so nothing may allocate under it
+ * @pages: kernel addresses by page from @base, tagged if they are writable
+ * @present: how many
+ * @closed: pages are being taken out, and no access may start
+ * @accesses: copies that are under way, each with bottom halves off
+ * @rcu: for freeing it
+ */
+struct dca_paging {
+	struct kref ref;
+	struct mmu_interval_notifier notifier;
+	struct dca_pool *pool;
+	unsigned long base;
+	u32 key;
+	struct mutex lock; /* inside mmap_lock */
+	struct xarray pages;
+	unsigned long present;
+	bool closed;
+	atomic_t accesses;
+	struct rcu_head rcu;
+};
+
+/* What dca_paging_fill() wants of the pages. */
+enum dca_fill { DCA_FILL_READABLE, DCA_FILL_WRITABLE, DCA_FILL_IF_RESIDENT };
+
+/* These sleep. */
+struct dca_paging *dca_paging_create(struct dca_pool *pool, u32 key, u64 start, u64 length);
+void dca_paging_put(struct dca_paging *paging);
+long dca_paging_fill(struct dca_paging *paging, unsigned long addr, u32 length, enum dca_fill how);
+
+/* The rest is for the engine, under RCU. A position counts from @base. */
+int dca_paging_enter(struct dca_paging *paging, u64 pos, u32 length, bool write,
+		     struct dca_failure *failure);
+
+static inline void dca_paging_leave(struct dca_paging *paging)
+{
+	/* Pairs with the acquire in take_out(): the copy is over before the count falls. */
+	atomic_dec_return_release(&paging->accesses);
+}
+
+/* The page at @pos, which dca_paging_enter() has found. */
+static inline void *dca_paging_page(struct dca_paging *paging, u64 pos)
+{
+	return xa_untag_pointer(xa_load(&paging->pages, pos >> PAGE_SHIFT));
+}
+
+#endif /* DCA_VERBS_PAGING_H */
