@@ -49,7 +49,7 @@ static void offer_paging(struct ib_device_attr *attr)
 	caps->per_transport_caps.uc_odp_caps = sends | IB_ODP_SUPPORT_WRITE;
 	caps->per_transport_caps.rc_odp_caps = sends | IB_ODP_SUPPORT_WRITE | IB_ODP_SUPPORT_READ |
 					       IB_ODP_SUPPORT_ATOMIC;
-	if (DCA_DEVICE_FLUSH)
+	if (attr->device_cap_flags & DCA_DEVICE_FLUSH)
 		caps->per_transport_caps.rc_odp_caps |= DCA_ODP_SUPPORT_NEW_VERBS;
 }
 
@@ -73,7 +73,7 @@ static int dca_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 				    IB_DEVICE_ATOMIC_WRITE | DCA_DEVICE_FLUSH,
 	};
 	dca_allow_user_unregister(attr);
-	if (DCA_ACCESS_ON_DEMAND)
+	if (IS_ENABLED(CONFIG_MMU_NOTIFIER))
 		offer_paging(attr);
 	fill_limits(attr);
 	return 0;

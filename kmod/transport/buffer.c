@@ -11,8 +11,10 @@
 static noinline int enter_pages(struct dca_sgl *part, u32 skip, u32 end, u32 access,
 				struct dca_failure *failure)
 {
-	const u32 rest = part->sge[part->count].length - end;
 	struct dca_mr_ref *ref = &part->ref[part->count];
+	const struct dca_grant *region = &ref->mr->key.grant;
+	const u64 room = region->length - (ref->start - region->start);
+	const u32 rest = min_t(u64, part->sge[part->count].length, room) - end;
 	const int err = dca_mr_ref_enter(ref, skip, end - skip, access, failure);
 
 	if (err) {

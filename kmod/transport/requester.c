@@ -257,8 +257,13 @@ static bool fail_in_turn(struct dca_qp *qp, struct dca_send_wqe *wqe, enum ib_wc
 static noinline bool fail_gather(struct dca_qp *qp, struct dca_send_wqe *wqe,
 				 struct dca_failure *failure)
 {
-	const int err = failure->paging ? dca_stall(qp, &qp->req.stall, failure) : -EFAULT;
+	int err;
 
+	/* A stall remembers one failure, and an earlier request must get to hear of its own. */
+	if (qp->req.stall && READ_ONCE(qp->req.stall->failed) && !is_oldest(qp, wqe))
+		return false;
+
+	err = failure->paging ? dca_stall(qp, &qp->req.stall, failure) : -EFAULT;
 	if (err == -ENOMEM)
 		dca_engine_wake_at(qp, jiffies + 1);
 	return err == -EFAULT && fail_in_turn(qp, wqe, IB_WC_LOC_PROT_ERR, failure);
@@ -567,7 +572,7 @@ static noinline void begin_turn_on_wire(struct dca_burst *burst)
 		probe(burst, DCA_RETRANSMIT_PROBE);
 		break;
 	case DCA_ALARM_TIMEOUT:
-		if (dca_requester_time_out(qp))
+		if (!dca_is_stalled(qp->req.stall) && dca_requester_time_out(qp))
 			probe(burst, DCA_RETRANSMIT_TIMEOUT);
 		break;
 	case DCA_ALARM_STARVED:

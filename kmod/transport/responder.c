@@ -320,7 +320,7 @@ enum dca_drop dca_responder_receive(struct dca_qp *qp, const struct dca_packet *
 	return pkt->span > 1 || dca_backlog_add(qp, pkt, false) ? DCA_DROP_BACKLOG : DCA_DROP_NONE;
 }
 
-/* dca_stall() for a request of @requester's, or if that is NULL for one from the wire. */
+/* dca_stall() for a request of @requester's, or if that is NULL for one that we keep. */
 int dca_responder_stall(struct dca_qp *qp, struct dca_qp *requester, u32 psn,
 			struct dca_failure *failure)
 {

@@ -380,13 +380,15 @@ static void blame_receive(struct dca_qp *qp, const struct dca_header *hdr,
 static enum dca_verdict await_page(struct dca_qp *qp, const struct dca_packet *pkt,
 				   enum dca_verdict verdict, struct dca_failure *failure)
 {
-	int err = dca_responder_stall(qp, pkt->requester, pkt->hdr.psn, failure);
+	/* A datagram's sender has other peers, who must not wait for this one. */
+	struct dca_qp *requester = dca_qp_is_datagram(qp) ? NULL : pkt->requester;
+	int err = dca_responder_stall(qp, requester, pkt->hdr.psn, failure);
 
 	if (err == -EFAULT)
 		return verdict;
 
 	*failure = (struct dca_failure){};
-	if (!err && !pkt->requester)
+	if (!err && !requester)
 		err = dca_backlog_add(qp, pkt, true);
 	return err ? DCA_NO_MEMORY : DCA_STALLED;
 }

@@ -256,6 +256,8 @@ static bool may_send(struct dca_burst *burst, const struct dca_reply *reply)
 {
 	if (burst->waits || (burst->budget <= 0 && may_pause(burst->qp, reply)))
 		return false;
+	if (!burst->local && dca_is_stalled(burst->qp->resp.stall))
+		return false;
 	return !dca_burst_has_flow(burst) || dca_flow_admit(burst);
 }
 

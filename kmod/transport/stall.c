@@ -48,7 +48,7 @@ static void serve(struct work_struct *work)
 
 	spin_lock_bh(&stalls_lock);
 	if (stall->qp) {
-		stall->failed = failed;
+		WRITE_ONCE(stall->failed, failed);
 		/* Pairs with the acquire in dca_is_stalled(). */
 		smp_store_release(&stall->pending, false);
 		dca_engine_kick(stall->qp);
@@ -61,8 +61,10 @@ static void serve(struct work_struct *work)
 
 static struct dca_stall *stall_create(struct dca_qp *qp)
 {
-	struct dca_stall *stall = kzalloc(sizeof(*stall), GFP_ATOMIC | __GFP_NOWARN);
+	struct mem_cgroup *memcg = set_active_memcg(qp->pool->memcg);
+	struct dca_stall *stall = kzalloc(sizeof(*stall), GFP_NOWAIT | __GFP_NOWARN | qp->pool->gfp);
 
+	set_active_memcg(memcg);
 	if (stall) {
 		INIT_WORK(&stall->work, serve);
 		stall->qp = qp;
@@ -106,6 +108,7 @@ int dca_stall(struct dca_qp *qp, struct dca_stall **slot, struct dca_failure *fa
 	stall->key = failure->key;
 	stall->owner = paging->pool->pid;
 	stall->write = failure->granted;
+	stall->failed = false;
 	WRITE_ONCE(stall->pending, true);
 	dca_count(paging->pool->account, DCA_CNT_ODP_FAULTS);
 	queue_work(stall_wq, &stall->work);

@@ -2,8 +2,8 @@
 /*
  * Half of a QP that waits for a page of an on-demand MR. The access that misses fails
  * like any other, with DCA_CAUSE_PAGE_FAULT. Whoever made it calls dca_stall(), and makes
- * it again when the engine next runs. Local traffic stalls its requester, whichever end
- * lacks the page, since only the requester can send again.
+ * it again when the engine next runs. A local connection stalls its requester, whichever
+ * end lacks the page, since only the requester can send again.
  */
 #ifndef DCA_TRANSPORT_STALL_H
 #define DCA_TRANSPORT_STALL_H

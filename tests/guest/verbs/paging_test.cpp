@@ -192,6 +192,15 @@ TEST_F(Paging, FailsCleanlyWhereThereIsNoMemory)
     }
 }
 
+TEST_F(Paging, FailsTheFirstOfTwoRequestsThatLackMemory)
+{
+    remap(a, 2 * kPage, PROT_NONE);
+    a.post({.opcode = IBV_WR_RDMA_READ, .id = 1});
+    a.post({.opcode = IBV_WR_RDMA_WRITE, .id = 2, .offset = kPage});
+    EXPECT_TRUE(a.completes(1, IBV_WC_LOC_PROT_ERR));
+    EXPECT_TRUE(a.completes(2, IBV_WC_WR_FLUSH_ERR));
+}
+
 TEST_F(Paging, NeedsOnlyThePartOfAReceiveThatIsWritten)
 {
     ASSERT_EQ(munmap(b.bytes(2 * kPage, kPage).data(), kPage), 0);
