@@ -2,6 +2,7 @@
 #include <linux/workqueue.h>
 
 #include "base/intercept.h"
+#include "transport/copies.h"
 #include "transport/engine.h"
 #include "verbs/cq.h"
 
@@ -156,4 +157,5 @@ int dca_engine_module_init(void)
 void dca_engine_module_exit(void)
 {
 	destroy_workqueue(engine_wq);
+	dca_copies_exit();
 }

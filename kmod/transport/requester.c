@@ -4,6 +4,7 @@
 
 #include "base/intercept.h"
 #include "base/observe.h"
+#include "transport/copies.h"
 #include "transport/engine.h"
 #include "transport/flow.h"
 #include "transport/trace.h"
@@ -123,7 +124,10 @@ static __always_inline bool finish(struct dca_qp *qp, struct dca_send_wqe *wqe,
 
 	list_del(&wqe->link);
 	qp->req.taken--;
-	dca_qp_free(qp, wqe);
+	if (wqe->recyclable)
+		dca_copy_free(DCA_COPY_SEND, wqe);
+	else
+		dca_qp_free(qp, wqe);
 	return true;
 }
 
@@ -310,8 +314,8 @@ static bool run_local_op(struct dca_qp *qp, struct dca_send_wqe *wqe)
 }
 
 /* Makes the headers of the packet that starts @offset bytes in. Returns the PSNs that it uses. */
-static u32 build_packet(struct dca_burst *burst, const struct dca_send_wqe *wqe,
-			struct dca_packet *pkt, u32 offset)
+static __always_inline u32 build_packet(struct dca_burst *burst, const struct dca_send_wqe *wqe,
+					struct dca_packet *pkt, u32 offset)
 {
 	const struct dca_operation *op = wqe->op;
 	struct dca_header *hdr = &pkt->hdr;
@@ -360,8 +364,8 @@ static int address_datagram(struct dca_burst *burst, const struct dca_send_wqe *
 }
 
 /* Marks the packet's PSNs as sent. A local response arrives during the send, so do it first. */
-static void advance(struct dca_qp *qp, struct dca_send_wqe *wqe, const struct dca_packet *pkt,
-		    u32 psns)
+static __always_inline void advance(struct dca_qp *qp, struct dca_send_wqe *wqe,
+				    const struct dca_packet *pkt, u32 psns)
 {
 	struct dca_requester *req = &qp->req;
 

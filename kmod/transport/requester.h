@@ -132,6 +132,7 @@ void dca_requester_fail(struct dca_qp *qp, struct dca_send_wqe *wqe, enum ib_wc_
 
 /* requester_ack.c */
 enum dca_drop dca_requester_receive(struct dca_qp *qp, const struct dca_packet *pkt);
+void dca_requester_take_ack(struct dca_qp *qp, u32 psn);
 void dca_requester_take_rnr_nak(struct dca_qp *qp, u8 code);
 void dca_requester_repeat_read(struct dca_qp *qp);
 int dca_requester_stall(struct dca_qp *qp, u32 psn, struct dca_failure *failure);

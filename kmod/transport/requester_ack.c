@@ -239,6 +239,15 @@ static enum dca_drop take_nak(struct dca_qp *qp, const struct dca_packet *pkt, e
 	return DCA_DROP_NONE;
 }
 
+/* The peer has all up to @psn, which is outstanding. */
+void dca_requester_take_ack(struct dca_qp *qp, u32 psn)
+{
+	lockdep_assert_held(&qp->req.lock);
+
+	if (!acknowledge(&qp->req, dca_psn_add(psn, 1)))
+		recover(qp);
+}
+
 static enum dca_drop take_ack(struct dca_qp *qp, const struct dca_packet *pkt)
 {
 	const u8 value = pkt->hdr.syndrome & DCA_SYNDROME_VALUE;
@@ -263,8 +272,7 @@ static enum dca_drop take_ack(struct dca_qp *qp, const struct dca_packet *pkt)
 	if (!is_outstanding(req, pkt->hdr.psn))
 		return DCA_DROP_UNEXPECTED_RESPONSE;
 
-	if (!acknowledge(req, next))
-		recover(qp);
+	dca_requester_take_ack(qp, pkt->hdr.psn);
 	return DCA_DROP_NONE;
 }
 

@@ -32,8 +32,9 @@ static bool follows(const struct dca_responder *resp, const struct dca_header *h
 }
 
 /* Checks and executes the packet with the expected PSN, and on success advances that PSN. */
-static enum dca_verdict take_in_order(struct dca_qp *qp, const struct dca_packet *pkt,
-				      u64 *original, struct dca_failure *failure)
+static __always_inline enum dca_verdict take_in_order(struct dca_qp *qp,
+						      const struct dca_packet *pkt, u64 *original,
+						      struct dca_failure *failure)
 {
 	const struct dca_header *hdr = &pkt->hdr;
 	struct dca_responder *resp = &qp->resp;

@@ -6,6 +6,7 @@
 #include <linux/ip.h>
 
 #include "base/intercept.h"
+#include "transport/copies.h"
 #include "transport/engine.h"
 #include "transport/trace.h"
 #include "verbs/srq.h"
@@ -34,8 +35,7 @@ static enum dca_verdict fetch_recv_wqe(struct dca_qp *qp, u32 length, struct dca
 	if (qp->reserve)
 		recv_wqe = qp->reserve->recv_wqe;
 	else
-		recv_wqe = kmalloc(dca_recv_wqe_copy_size(qp->max_recv_sge),
-				   GFP_ATOMIC | __GFP_NOWARN);
+		recv_wqe = dca_copy_alloc(DCA_COPY_RECV, dca_recv_wqe_copy_size(qp->max_recv_sge));
 	if (!recv_wqe)
 		return DCA_NO_MEMORY;
 
@@ -76,7 +76,8 @@ int dca_recv_wqe_complete(struct dca_qp *qp, struct ib_wc *wc, bool solicited)
 
 	wc->wr_id = qp->resp.recv_wqe->raw.wr_id;
 	wc->opcode |= IB_WC_RECV;
-	dca_qp_free(qp, qp->resp.recv_wqe);
+	if (!qp->reserve)
+		dca_copy_free(DCA_COPY_RECV, qp->resp.recv_wqe);
 	qp->resp.recv_wqe = NULL;
 	return dca_engine_complete_recv(qp, wc, solicited);
 }

@@ -4,6 +4,7 @@
  * sent the request, with its lock held further up the stack, or NULL for a peer on the
  * wire.
  */
+#include "base/observe.h"
 #include "transport/engine.h"
 #include "transport/flow.h"
 #include "transport/trace.h"
@@ -175,14 +176,38 @@ static u32 ack_psn(const struct dca_qp *qp, const struct dca_packet *pkt)
 	return dca_psn_add(qp->resp.psn, -1);
 }
 
-static void answer_without_rdb(struct dca_qp *qp, const struct dca_packet *pkt, bool ack)
+static __always_inline void count_ack(struct dca_qp *from, struct dca_qp *to)
 {
-	const struct dca_header *hdr = &pkt->hdr;
+	const u32 bytes = DCA_BTH_LEN + DCA_AETH_LEN + DCA_ICRC_LEN;
 
-	if (hdr->kind == DCA_KIND_FLUSH || hdr->kind == DCA_KIND_ATOMIC_WRITE)
-		send_success(qp, pkt->requester, DCA_KIND_READ_RESPONSE, hdr->psn, 0);
-	else if (ack)
-		send_success(qp, pkt->requester, DCA_KIND_ACK, ack_psn(qp, pkt), 0);
+	from->resp.traffic.tx_pkts++;
+	from->resp.traffic.tx_bytes += bytes;
+	dca_count(dca_qp_dev(from)->account, DCA_CNT_TX_PKTS);
+	dca_count_add(dca_qp_dev(from)->account, DCA_CNT_TX_BYTES, bytes);
+	to->req.traffic.rx_pkts++;
+	to->req.traffic.rx_bytes += bytes;
+	dca_count(dca_qp_dev(to)->account, DCA_CNT_RX_PKTS);
+	dca_count_add(dca_qp_dev(to)->account, DCA_CNT_RX_BYTES, bytes);
+}
+
+/*
+ * Half of all local packets are ACKs. One for a request that has just passed the checks
+ * of its addresses would pass them too, so unless somebody is looking it is only counted.
+ */
+static void send_new_ack(struct dca_qp *qp, struct dca_qp *requester, u32 psn)
+{
+	if (requester && requester->ibqp.qp_num == qp->attr.dest_qpn && !dca_intercepting() &&
+	    !dca_capturing()) {
+		count_ack(qp, requester);
+		dca_requester_take_ack(requester, psn);
+	} else {
+		send_success(qp, requester, DCA_KIND_ACK, psn, 0);
+	}
+}
+
+static bool has_empty_response(const struct dca_header *hdr)
+{
+	return hdr->kind == DCA_KIND_FLUSH || hdr->kind == DCA_KIND_ATOMIC_WRITE;
 }
 
 /* Answers a request that has just been carried out. */
@@ -192,8 +217,10 @@ void dca_reply_new(struct dca_qp *qp, const struct dca_packet *pkt, u64 original
 
 	if (needs_replay(&pkt->hdr))
 		answer_from(qp, pkt, rdb_add(qp, &pkt->hdr, original));
-	else
-		answer_without_rdb(qp, pkt, pkt->hdr.ack_request);
+	else if (has_empty_response(&pkt->hdr))
+		send_success(qp, pkt->requester, DCA_KIND_READ_RESPONSE, pkt->hdr.psn, 0);
+	else if (pkt->hdr.ack_request)
+		send_new_ack(qp, pkt->requester, dca_psn_add(qp->resp.psn, -1));
 }
 
 /*
@@ -206,8 +233,12 @@ bool dca_reply_again(struct dca_qp *qp, const struct dca_packet *pkt)
 
 	lockdep_assert_held(&qp->resp.lock);
 
+	if (has_empty_response(&pkt->hdr)) {
+		send_success(qp, pkt->requester, DCA_KIND_READ_RESPONSE, pkt->hdr.psn, 0);
+		return true;
+	}
 	if (!needs_replay(&pkt->hdr)) {
-		answer_without_rdb(qp, pkt, true);
+		send_success(qp, pkt->requester, DCA_KIND_ACK, ack_psn(qp, pkt), 0);
 		return true;
 	}
 

@@ -4,6 +4,7 @@
 
 #include "base/trace.h"
 #include "core/port.h"
+#include "transport/copies.h"
 #include "transport/engine.h"
 #include "transport/send_wqe.h"
 
@@ -62,11 +63,16 @@ int dca_wc_flags(u32 opcode)
 }
 
 /* Whether @qp's service has the operation, and its owner may use it. */
+static __always_inline bool is_offered(const struct dca_qp *qp, const struct dca_operation *op)
+{
+	return op->services & SERVICE_BIT(dca_qp_service(qp)) &&
+	       (op->wc_opcode != IB_WC_REG_MR || dca_pool_is_kernel(qp->pool)) &&
+	       (op->response != DCA_KIND_ATOMIC_ACK || qp->pool->caps.atomics);
+}
+
 bool dca_opcode_is_offered(const struct dca_qp *qp, u32 opcode)
 {
-	return operation_of(opcode)->services & SERVICE_BIT(dca_qp_service(qp)) &&
-	       (opcode != IB_WR_REG_MR || dca_pool_is_kernel(qp->pool)) &&
-	       (operation_of(opcode)->response != DCA_KIND_ATOMIC_ACK || qp->pool->caps.atomics);
+	return is_offered(qp, operation_of(opcode));
 }
 
 /* Every slot has room for one SGE, and most requests need no more. */
@@ -92,7 +98,7 @@ static int refuse(struct dca_failure *failure, enum ib_wc_status status, enum dc
 static int check_opcode(struct dca_qp *qp, const struct rxe_send_wqe *raw,
 			const struct dca_operation *op, struct dca_failure *failure)
 {
-	if (!dca_opcode_is_offered(qp, raw->wr.opcode))
+	if (!is_offered(qp, op))
 		return refuse(failure, IB_WC_LOC_QP_OP_ERR, DCA_CAUSE_BAD_OPCODE, raw->wr.opcode,
 			      0);
 	if (op->response && op->kind != DCA_KIND_FLUSH && !qp->attr.max_rd_atomic)
@@ -181,10 +187,11 @@ static struct dca_send_wqe *wqe_alloc(struct dca_qp *qp, u32 nth, size_t data_si
 
 	if (!nth && qp->reserve)
 		return qp->reserve->send_wqe;
+	if (!nth)
+		return dca_copy_alloc(DCA_COPY_SEND, sizeof(*wqe) + data_size);
 
 	memcg = set_active_memcg(qp->pool->memcg);
-	wqe = kmalloc(sizeof(*wqe) + data_size,
-		      GFP_NOWAIT | __GFP_NOWARN | (nth ? qp->pool->gfp : __GFP_HIGH));
+	wqe = kmalloc(sizeof(*wqe) + data_size, GFP_NOWAIT | __GFP_NOWARN | qp->pool->gfp);
 	set_active_memcg(memcg);
 	return wqe;
 }
@@ -219,6 +226,7 @@ struct dca_send_wqe *dca_send_wqe_read(struct dca_qp *qp, u32 nth, struct dca_ri
 	err = check_opcode(qp, raw, op, failure) ?: measure_tail(qp, raw, op, &tail, failure);
 
 	tail_size = round_up(tail.inline_bytes, sizeof(u64)) + tail.sges * sizeof(struct rxe_sge);
+	tail_size = max(tail_size, sizeof(head) - sizeof(*raw));
 	wqe = wqe_alloc(qp, nth, tail_size + tail.sges * sizeof(struct dca_mr_ref));
 	if (!wqe)
 		return ERR_PTR(-ENOMEM);
@@ -229,6 +237,7 @@ struct dca_send_wqe *dca_send_wqe_read(struct dca_qp *qp, u32 nth, struct dca_ri
 	wqe->status = IB_WC_SUCCESS;
 	wqe->started = false;
 	wqe->is_inline = tail.is_inline;
+	wqe->recyclable = !nth && !qp->reserve;
 	wqe->sgl.pd = qp->ibqp.pd;
 	wqe->sgl.sge = (void *)wqe->data;
 	wqe->sgl.ref = (void *)wqe->data + tail_size;
@@ -236,7 +245,7 @@ struct dca_send_wqe *dca_send_wqe_read(struct dca_qp *qp, u32 nth, struct dca_ri
 	if (tail_size > sizeof(head) - sizeof(*raw))
 		dca_ring_read(qp->sq, slot->index, sizeof(*raw), wqe->data, tail_size);
 	else
-		memcpy(wqe->data, head.bytes + sizeof(*raw), tail_size);
+		memcpy(wqe->data, head.bytes + sizeof(*raw), sizeof(head) - sizeof(*raw));
 
 	if (err || set_length(qp, wqe, raw->dma.length, failure))
 		wqe->op = &no_operation;

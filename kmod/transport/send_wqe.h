@@ -45,6 +45,7 @@ struct dca_flush_operands {
  * @status: enum ib_wc_status, once it has failed
  * @started: it has been carried out here, or a packet of it has been sent
  * @is_inline: @data is its payload
+ * @recyclable: it is from dca_copy_alloc()
  * @sgl: its scatter list, which is in @data
  * @data: its inline data, or its SGEs and their MR references
  */
@@ -58,6 +59,7 @@ struct dca_send_wqe {
 	u8 status;
 	bool started;
 	bool is_inline;
+	bool recyclable;
 	struct dca_sgl sgl;
 	u64 data[];
 };
