@@ -40,6 +40,14 @@ perftest_figure() {
 		END { if (!value) exit 1; printf "%.9f\n", value }'
 }
 
+# microseconds COMMAND...: how long it takes.
+microseconds() {
+	local start=${EPOCHREALTIME/./}
+
+	"$@" >/dev/null
+	echo $((${EPOCHREALTIME/./} - start))
+}
+
 # start_endless_writer DEVICE: 64 B WRITEs from the process $WRITER on CPU 0, until teardown.
 start_endless_writer() {
 	local command=(ib_write_bw -F -d "$1" -x "$(gid_index "$1")" --size 64 --run_infinitely)

@@ -22,7 +22,9 @@ class DoctorCommand final : public Command {
         spec.summary = "Find set-up faults, and say how to mend each";
         spec.reads_bundles = true;
         spec.examples = {{"doctor", "check this machine; the status is 3 if there are faults"},
-                         {"doctor --pid 812", "with a running program's limits, not this shell's"}};
+                         {"doctor --pid 812", "with a running program's limits, not this shell's"},
+                         {"doctor --qps 1000000", "name the limits to raise for that many QPs"}};
+        spec.option("--qps", "N", "Also check that one process can have this many QPs", qps_);
     }
 
     ExitStatus run(const Globals &globals) override
@@ -43,15 +45,19 @@ class DoctorCommand final : public Command {
         return count_faults(findings) == 0 ? ExitStatus::done : ExitStatus::findings;
     }
 
-    static Findings examine(const Source &source, const Globals &globals)
+    [[nodiscard]] Findings examine(const Source &source, const Globals &globals) const
     {
         if (source.live())
-            return diagnose(gather_host(globals));
+            return diagnose(gather_host(globals), qps_);
+        if (qps_ != 0)
+            throw UsageError("--qps needs the machine itself, and not saved files");
         if (const std::string *saved = source.saved(bundle_paths::doctor))
             return load_findings(*saved, globals.from + ':' + bundle_paths::doctor);
         throw Error("a copy of debugfs does not show how its machine is set up",
                     "Run doctor on that machine, or read a bundle made there.");
     }
+
+    uint32_t qps_ = 0;
 };
 
 class BundleCommand final : public Command {

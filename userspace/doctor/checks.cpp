@@ -413,9 +413,45 @@ void check_device(const Host &host, const Device &device, Findings &findings)
     check_firewall(host, device, report("firewall"));
 }
 
+void check_room_to_map(const ProcessLimits &process, uint64_t qps, const Report &report)
+{
+    // One more for a CQ of each QP's own, and some for the program.
+    const uint64_t wanted = (mappings_per_qp + 1) * qps + 1000;
+    const Figure &limit = process.mappings.limit;
+    if (!limit)
+        report.unchecked({"vm.max_map_count could not be read"});
+    else if (*limit < wanted)
+        report.fault(fmt::format("{} can take {} mappings, and vm.max_map_count is {}",
+                                 plural(qps, "QP"), wanted, *limit),
+                     fmt::format("Raise it with 'sysctl vm.max_map_count={}'.", wanted));
+    else
+        report.ok(fmt::format("vm.max_map_count allows {}", plural(qps, "QP")));
+}
+
+void check_room(const Host &host, uint64_t qps, Findings &findings)
+{
+    if (!host.processes.empty())
+        check_room_to_map(host.processes.front(), qps, {findings, "room"});
+    for (const Device &device : host.model.devices) {
+        const Report report{findings, "room", device.name};
+        const uint64_t most = verbs_of(host, device).max_qp;
+        const std::string allowed = "it allows " + plural(most, "QP");
+        if (most == 0)
+            report.unchecked({"its limits could not be read"});
+        else if (most > qps)
+            report.ok(allowed);
+        else
+            report.fault(allowed + ", of which the kernel has one",
+                         is_ours(device)
+                             ? "Raise max_qp, max_cq and max_qid, which counts both, in "
+                               "/sys/module/rdma_dca/parameters."
+                             : "Spread them over several devices.");
+    }
+}
+
 } // namespace
 
-Findings diagnose(const Host &host)
+Findings diagnose(const Host &host, uint64_t qps)
 {
     Findings findings;
     check_module(host, {findings, "module"});
@@ -425,6 +461,8 @@ Findings diagnose(const Host &host)
         check_limit(host, check, {findings, check.check});
     for (const Device &device : host.model.devices)
         check_device(host, device, findings);
+    if (qps != 0)
+        check_room(host, qps, findings);
     return findings;
 }
 

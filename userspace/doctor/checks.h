@@ -7,6 +7,7 @@
 namespace dca {
 
 /// Every check's verdict on `host`: the machine's first, then each device's.
-Findings diagnose(const Host &host);
+/// With `qps`, also whether one process could have that many.
+Findings diagnose(const Host &host, uint64_t qps = 0);
 
 } // namespace dca

@@ -65,6 +65,8 @@ VerbsView view_device(ibv_device *device)
     view.ethernet =
         port.link_layer == IBV_LINK_LAYER_ETHERNET && device->transport_type == IBV_TRANSPORT_IB;
     view.active_mtu = 128U << static_cast<unsigned>(port.active_mtu);
+    if (ibv_device_attr limits{}; ibv_query_device(context.get(), &limits) == 0)
+        view.max_qp = static_cast<uint64_t>(limits.max_qp);
 
     if (!view.ethernet)
         return view;

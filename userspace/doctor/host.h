@@ -29,6 +29,7 @@ struct VerbsView {
     std::string open_error; ///< empty if it opened
     bool ethernet = false;
     uint64_t active_mtu = 0;
+    uint64_t max_qp = 0;
     std::vector<Gid> gids;
 };
 

@@ -6,14 +6,6 @@
 # shellcheck source=tests/bench/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-# microseconds COMMAND...: how long it takes.
-microseconds() {
-	local start=${EPOCHREALTIME/./}
-
-	"$@" >/dev/null
-	echo $((${EPOCHREALTIME/./} - start))
-}
-
 # Without a process for each look, which would take longer than a small reclaim.
 reclaim() {
 	local deadline=$((SECONDS + 120)) figures

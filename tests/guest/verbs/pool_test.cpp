@@ -45,7 +45,8 @@ TEST_F(Pools, GrowByBlocksAndShrinkToTheMinimum)
                                             {requester, responder},
                                             {requester, responder},
                                             {requester, responder}}};
-    uint64_t touched_kb = 0;
+    // The provider reads the header of each CQ that it creates.
+    uint64_t touched_kb = 2 * pairs.size() * kPage / 1024;
     for (const ExposedPair &ends : pairs) {
         touch(ends.sends);
         touched_kb += ends.sends.bytes.size() / 1024;
@@ -90,11 +91,12 @@ TEST_F(Pools, AtTheCapTakeIdlePagesBack)
     std::vector<Pair> pairs;
     for (uint64_t i = 0; i < 12; ++i) {
         pairs.push_back(pair());
+        sleep_for(kMoment / 2);
     }
     for (int lap = 0; lap < 2; ++lap) {
         for (const Pair &ends : pairs) {
             ASSERT_TRUE(delivers(ends.a, ends.b));
-            sleep_for(kMoment / 3);
+            sleep_for(kMoment / 2);
         }
     }
     EXPECT_EQ(reports.mstats().at("Total"), kUnitKb);

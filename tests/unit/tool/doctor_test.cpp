@@ -71,6 +71,21 @@ TEST(Doctor, AProcessIsAtFaultNearItsLimit)
     EXPECT_EQ(checks_with(Verdict::fault, host), "descriptors,max_map_count");
 }
 
+TEST(Doctor, NamesTheLimitsThatManyQpsWouldMeet)
+{
+    Host host = healthy();
+    host.verbs.at("dca0").max_qp = 100'000;
+    const auto mends = [&](uint64_t qps) {
+        std::string all;
+        for (const Finding &finding : diagnose(host, qps))
+            all += finding.mend;
+        return all;
+    };
+    EXPECT_EQ(mends(1000), "");
+    EXPECT_EQ(mends(50'000), "Raise it with 'sysctl vm.max_map_count=151000'.");
+    EXPECT_NE(mends(100'000).find("Raise max_qp"), std::string::npos);
+}
+
 TEST(Doctor, WhatCannotBeSeenIsNotCalledOk)
 {
     Host host = healthy();

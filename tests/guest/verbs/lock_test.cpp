@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+// Which locks a thread's requests take, by lockdep's tracepoint. Needs the checking kernel.
+#include <unistd.h>
+
+#include <map>
+#include <sstream>
+#include <thread>
+
+#include "support/fixture.h"
+
+namespace dca::test {
+namespace {
+
+constexpr int kRounds = 20;
+
+// Each lock that is taken exclusively in every round, by its address and name.
+std::map<std::string, std::string> hot_locks(const std::function<void()> &round)
+{
+    const std::filesystem::path instance = "/sys/kernel/tracing/instances/locks";
+    std::filesystem::create_directory(instance);
+    std::thread([&] {
+        round();
+        write_file(instance / "set_event_pid", std::to_string(gettid()));
+        // Nothing from an interrupt: bits 3 and 4 of the flags.
+        write_file(instance / "events/lock/lock_acquire/filter", "!(common_flags & 0x18)");
+        const Setting tracing(instance / "events/lock/lock_acquire/enable", "1");
+        for (int i = 0; i < kRounds; ++i) {
+            round();
+        }
+    }).join();
+
+    std::map<std::string, int> counts;
+    std::map<std::string, std::string> hot;
+    std::istringstream trace(read_file(instance / "trace"));
+    for (std::string word, address, name; trace >> word;) {
+        if (word == "lock_acquire:" && trace >> address && std::getline(trace >> std::ws, name) &&
+            !name.starts_with("read ") && ++counts[address] == kRounds) {
+            hot[address] = name;
+        }
+    }
+    rmdir(instance.c_str());
+    return hot;
+}
+
+using Locks = VerbsTest;
+
+TEST_F(Locks, AreNotSharedByThreadsOnSeparateQps)
+{
+    const auto locks_of = [](const Pair &ends) {
+        return hot_locks([&] {
+            ends.b.receive(1);
+            ends.a.post({.id = 1});
+            ends.a.post({.opcode = IBV_WR_RDMA_WRITE, .id = 2});
+            ends.a.post({.opcode = IBV_WR_RDMA_READ, .id = 3});
+            ASSERT_TRUE(ends.a.completes_all(1, 3));
+            ASSERT_TRUE(ends.b.completes(1));
+        });
+    };
+    const Pair first = pair();
+    const Pair second = pair();
+    const auto theirs = locks_of(second);
+    int ours = 0;
+    for (const auto &[address, name] : locks_of(first)) {
+        // These only teach lockdep about allocations, or are the allocator's own.
+        const bool allocator = name == "fs_reclaim" || contains(name, "mmu_notifier") ||
+                               contains(name, "kmemleak") || contains(name, "obj_hash");
+        EXPECT_TRUE(allocator || !theirs.contains(address)) << name;
+        ours += contains(name, "&qp->") || contains(name, "&cq->") || contains(name, "&ring->");
+    }
+    EXPECT_GE(ours, 6);
+}
+
+} // namespace
+} // namespace dca::test
