@@ -25,7 +25,8 @@
 	X(atomics, 1)                             \
 	X(memory_windows, 1)                      \
 	X(resize_cq, 1)                           \
-	X(multicast, 1)
+	X(multicast, 1)                           \
+	X(on_demand_paging, 1)
 
 #define DCA_CAP_MEMBER(name, most) __u64 name;
 #define DCA_CAP_DEFAULT(name, most) .name = most,

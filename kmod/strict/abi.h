@@ -12,7 +12,7 @@
 #include "base/caps.h"
 
 #define DCA_ABI_NODE "rdma_dca"
-#define DCA_ABI_VERSION 2
+#define DCA_ABI_VERSION 3
 
 /*
  * The caller gives @version and @device, which it has open, and gets the rest. With @exact

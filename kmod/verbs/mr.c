@@ -152,6 +152,16 @@ static void mr_destroy(struct dca_mr *mr, bool asked)
 	kfree(mr);
 }
 
+static struct dca_mr *create_user(struct dca_pd *pd, u64 length, size_t max_pages)
+{
+	struct dca_mr *mr = mr_create(&pd->ibpd, DCA_MKEY_USER, max_pages);
+
+	if (IS_ERR(mr))
+		dca_refuse(pd->pool, PTR_ERR(mr), "reg_mr", "max_mr", length,
+			   pd->ibpd.device->attrs.max_mr);
+	return mr;
+}
+
 static struct dca_mr *create_pinned(struct dca_pd *pd, u64 start, u64 length, int access)
 {
 	struct ib_umem *umem = umem_pin(pd, start, length, access);
@@ -162,7 +172,7 @@ static struct dca_mr *create_pinned(struct dca_pd *pd, u64 start, u64 length, in
 	if (IS_ERR(umem))
 		return ERR_CAST(umem);
 
-	mr = mr_create(&pd->ibpd, DCA_MKEY_USER, umem_pages(umem));
+	mr = create_user(pd, length, umem_pages(umem));
 	if (IS_ERR(mr)) {
 		umem_unpin(pd, umem);
 		return mr;
@@ -181,13 +191,16 @@ static struct dca_mr *create_pinned(struct dca_pd *pd, u64 start, u64 length, in
 /* An implicit MR is only the one that starts at 0 and has the greatest length. */
 static struct dca_mr *create_on_demand(struct dca_pd *pd, u64 start, u64 length)
 {
+	const int err = dca_check_feature(pd->pool, "reg_mr", on_demand_paging);
 	struct dca_paging *paging;
 	struct dca_mr *mr;
 
+	if (err)
+		return ERR_PTR(err);
 	if (length > U64_MAX - start)
 		return ERR_PTR(dca_refuse(pd->pool, -EINVAL, "reg_mr", "range", start, length));
 
-	mr = mr_create(&pd->ibpd, DCA_MKEY_USER, 0);
+	mr = create_user(pd, length, 0);
 	if (IS_ERR(mr))
 		return mr;
 

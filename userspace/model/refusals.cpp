@@ -81,6 +81,7 @@ std::string state_reason(const Note &note)
         {"ud", "qp_type is UD, which this kind of NIC does not have"},
         {"memory_windows", "this kind of NIC has no memory windows"},
         {"resize_cq", "this kind of NIC cannot resize a CQ"},
+        {"on_demand_paging", "this kind of NIC has no on-demand paging"},
         {"multicast", "this kind of NIC has no multicast"},
     };
     const std::string field = printable(note.detail);

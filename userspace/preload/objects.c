@@ -292,10 +292,16 @@ static int query_device_ex(struct ibv_context *context,
 			   struct ibv_device_attr_ex *attr, size_t size)
 {
 	const int err = provider.query_device_ex(context, input, attr, size);
+	const struct dca_caps *caps;
 
-	if (!err && is_exact(context))
-		apply_caps(&attr->orig_attr, &attachment_of(context)->caps);
-	return err;
+	if (err || !is_exact(context))
+		return err;
+
+	caps = &attachment_of(context)->caps;
+	apply_caps(&attr->orig_attr, caps);
+	if (!caps->on_demand_paging && size >= offsetof(typeof(*attr), completion_timestamp_mask))
+		attr->odp_caps = (struct ibv_odp_caps){};
+	return 0;
 }
 
 /* verbs.h calls these through the context, and not by a symbol. */

@@ -88,10 +88,10 @@ struct dca_abi_refusal explain_mr(const void *addr, uint64_t iova, unsigned int 
 	/* Kernels differ in which of these they give for a flag. */
 	if (error != EINVAL && error != EOPNOTSUPP)
 		return explain_error(error);
-	if (access & IBV_ACCESS_ON_DEMAND)
-		return BECAUSE(on_demand, access);
 	if (access & ~PLAIN_ACCESS)
 		return BECAUSE(access_bits, access, access & ~PLAIN_ACCESS);
+	if (access & IBV_ACCESS_ON_DEMAND)
+		return BECAUSE(on_demand, access);
 	return explain_error(error);
 }
 

@@ -110,7 +110,7 @@ what_ib_core_refuses_is_named_under_run() {
 		'send_ops_flags is 0x400, and this type of QP takes only 0x3ff'
 		'comp_vector is 999, and must be below num_comp_vectors, which is [1-9]'
 		'access is 0x2: remote writes and atomics need IBV_ACCESS_LOCAL_WRITE'
-		'access is 0x40, and the device does not offer IBV_ACCESS_ON_DEMAND'
+		'this kind of NIC has no on-demand paging'
 		'access is 0x8001, of which the device does not take 0x8000'
 		'iova is 0x1, and must have the same offset in its page as 0x'
 		'its length would make [0-9]+ bytes pinned, and the memlock limit is 1048576$'
@@ -119,7 +119,8 @@ what_ib_core_refuses_is_named_under_run() {
 
 	ip link set dummy-dca0 arp on
 	ulimit -l 1024
-	assert_status 0 rdma-dca-stat run --user nobody -- mishaps dca0 "$(gid_index dca0)" refused
+	echo 'on_demand_paging = no' >"$WORK/nic"
+	assert_status 0 rdma-dca-stat run --user nobody --like "$WORK/nic" -- mishaps dca0 "$(gid_index dca0)" refused
 	assert_status 0 rdma-dca-stat why --comm refused --limit 99 --json
 	mapfile -t told < <(jq -r '.refusals[].text | split("\n  ")[1]' <<<"$OUTPUT")
 	for i in "${!reasons[@]}"; do

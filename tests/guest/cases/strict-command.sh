@@ -96,6 +96,7 @@ like_a_nic() {
 	printf 'max_send_sge = 20\nmax_recv_sge: 0x10\n' >"$WORK/mine"
 	run 0 --like "$WORK/mine" -- "${actor[@]}"
 	assert_match "$OUTPUT" '^max_sge 16 max_srq 1, and 14 SGEs are granted$'
+	assert_fails 'has no on-demand paging' rdma-dca-stat run --like hns -- rdma-dca-stat load --on-demand
 	assert_fails 'neither a known NIC nor a file' rdma-dca-stat run --like mlx9 -- true
 	for nic in "$TOP"/userspace/sources/nics/*.conf; do
 		run 0 --like "$(basename "$nic" .conf)" -- true
