@@ -15,6 +15,12 @@
 /* The most that the netdev may hold before a turn starts: some 50 packets of 1 kB. */
 #define MAX_QUEUED SZ_128K
 
+/*
+ * The same for RC requests, unless others wait. Their window keeps the queue short, and it
+ * is cheaper to send as ACKs come than from a worker that contends with them.
+ */
+#define MAX_QUEUED_IN_WINDOW SZ_1M
+
 /* How often to look at a netdev that holds that much, in case it never drains. */
 #define POLL_MS 20
 
@@ -23,9 +29,11 @@ static DEFINE_MUTEX(paths_lock);
 
 static bool netdev_has_room(struct dca_path *path)
 {
+	const bool only_requests = list_empty(&path->lines[DCA_LINE_NETDEV]);
+
 	if (path->refused)
 		return false;
-	if (sk_wmem_alloc_get(path->socket->sk) < MAX_QUEUED) {
+	if (sk_wmem_alloc_get(path->socket->sk) < (only_requests ? MAX_QUEUED_IN_WINDOW : MAX_QUEUED)) {
 		path->full_since = 0;
 		return true;
 	}
