@@ -118,13 +118,27 @@ has_vanished() {
 
 # The actors. Each is called again and again until the disaster.
 
-traffic() {
+# choose_local_load: the same, with what rxe lacks or would pay dearly for.
+choose_local_load() {
+	local memory cqs
+
 	choose_load 2500
-	attempt struck rdma-dca-stat load -d dca1 "${options[@]}"
+	pick memory '' '' --on-demand
+	pick cqs '' '' '--own-cq 512'
+	read -ra options <<<"${options[*]} $memory $cqs"
+}
+
+traffic() {
+	local mode
+
+	choose_local_load
+	pick mode '' '' '' "rdma-dca-stat run --strict --seed $RANDOM --fail-on misuse --"
+	# shellcheck disable=SC2086
+	attempt struck $mode rdma-dca-stat load -d dca1 "${options[@]}"
 }
 
 victim() {
-	choose_load 2500
+	choose_local_load
 	attempt was_killed timeout --foreground -s KILL "$((RANDOM % 4)).$((1 + RANDOM % 9))" \
 		rdma-dca-stat load -d dca1 "${options[@]}" --hold 60
 }
