@@ -63,13 +63,14 @@ summary() {
 }
 
 tables_agree_with_debugfs() {
-	local size
+	local size cqs
 
 	size=$(awk -v pid="$HOLDER" '$3 == pid { sum += $2 } END { print sum }' "$DEBUGFS/dca0/dca/qp")
 	json_has "\"total_bytes\":$(($(pool_figure dca0 "$HOLDER" Total) * 1024))," pool -p "$HOLDER"
 	assert_json "$(json qp -p "$HOLDER")" ".qps | (map(.size_bytes) | add) == $size * 1024 and
 		all(.type == \"RC\" and .verbs_state == \"RTS\" and .held_bytes == 0 and .peer_qpn > 1)"
-	json_has "\"rings_bytes\":$((size * 1024)),.*\"peak_bytes\":[1-9].*\"packed_bytes\":[1-9]" mem -p "$HOLDER"
+	cqs=$(json mem --include-exited -p "$HOLDER" | jq '.processes[0].peak_cq_bytes')
+	json_has "\"rings_bytes\":$((size * 1024 + cqs)),.*\"peak_bytes\":[1-9].*\"packed_bytes\":[1-9]" mem -p "$HOLDER"
 }
 
 counters() {

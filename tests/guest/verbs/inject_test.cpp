@@ -337,6 +337,7 @@ TEST_F(InjectedAlone, AllocFailRefusesOneObjectOfEachKind)
         {"mr", [&] { const verbs::Region region(pd, kPage); }},
         {"mw", [&] { ibv_dealloc_mw(verbs::checked(ibv_alloc_mw(pd, IBV_MW_TYPE_1), "no MW")); }},
         {"ah", [&] { verbs::create_ah(pd, path); }}};
+    const Setting idle = parameter("dca_idle_ms", kNeverDetach);
     const Figures before = Reports(requester.name).in_use();
 
     for (const auto &[refused, unused] : makers) {

@@ -253,6 +253,7 @@ TEST_F(Paging, LosesNoByteToInvalidations)
 TEST_F(Paging, SurvivesAProcessThatDiesInMidTransfer)
 {
     const Reports reports(responder.name);
+    const Setting idle = parameter("dca_idle_ms", kNeverDetach);
     const Figures before = reports.in_use();
     for (int turn = 0; turn < 3; ++turn) {
         Child program([] {

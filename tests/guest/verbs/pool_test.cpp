@@ -95,6 +95,8 @@ TEST_F(Pools, AtTheCapTakeIdlePagesBack)
     }
     for (int lap = 0; lap < 2; ++lap) {
         for (const Pair &ends : pairs) {
+            // Only a page fault can wait for a page to be detached, and a completion cannot.
+            ASSERT_FALSE(ends.a.poll({}) || ends.b.poll({}));
             ASSERT_TRUE(delivers(ends.a, ends.b));
             sleep_for(kMoment / 2);
         }
