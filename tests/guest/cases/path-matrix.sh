@@ -70,10 +70,13 @@ for column in {0..7}; do
 done
 for ((row = 0; row < ROWS; row++)); do
 	picked=() column=-1
-	for name in RATES DELAYS DEPTHS LOSSES REORDERINGS DUPLICATIONS QPS; do
-		name+='[@]'
-		pick "${!name}"
-	done
+	pick "${RATES[@]}"
+	pick "${DELAYS[@]}"
+	pick "${DEPTHS[@]}"
+	pick "${LOSSES[@]}"
+	pick "${REORDERINGS[@]}"
+	pick "${DUPLICATIONS[@]}"
+	pick "${QPS[@]}"
 	pick 'dca0 dca1' 'dca0 dca1 dca2 dca3' 'rxe0 dca1' 'dca0 rxe0' 'dca0 dca1 dca2 dca3'
 	# rxe's requester warns and fails if a late ACK lands inside a READ response, whoever sent it.
 	[[ ${picked[7]} != *rxe0 ]] || picked[4]=0%

@@ -196,6 +196,12 @@ TEST_F(FailedAllocations, CompletingWithNoPageToBeHad)
         pairs.back().a.receive(id + 200);
         pairs.back().a.fill(0, 64, id);
     }
+    // With no page attached, and soon none free.
+    const Setting cap = parameter("dca_max_size", 16 * kPage);
+    {
+        const Setting now = parameter("dca_idle_ms", kDetachAtOnce);
+        ASSERT_TRUE(eventually([&] { return reports.mstats().at("Total") == 0; }));
+    }
     const uint64_t refused = reports.stats().at("CQMEM").fail;
     {
         const std::string knobs = "/sys/kernel/debug/fail_page_alloc/";

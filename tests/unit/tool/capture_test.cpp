@@ -43,7 +43,8 @@ TEST(Pcapng, AnEmptyFileHasAnInterface)
 TEST(CaptureUsage, IsCheckedBeforeTheKernelIsAsked)
 {
     const auto capture = [](std::vector<std::string> options) {
-        options.insert(options.begin(), {"capture", "--debugfs", SAMPLES "/debugfs", "-w", "-"});
+        const std::string debugfs = SAMPLES "/debugfs";
+        options.insert(options.begin(), {"capture", "--debugfs", debugfs, "-w", "-"});
         return run_tool(options);
     };
     EXPECT_TRUE(fails(run_tool({"capture"}), 2, "--write is required"));
