@@ -13,7 +13,8 @@
 #include "strict/checker.h"
 #include "transport/engine.h"
 
-#define LONG_HOLD_MS 20
+/* It must outlast the time between two posts, which under KASAN is ten times as long. */
+#define LONG_HOLD_MS (IS_ENABLED(CONFIG_KASAN) ? 200 : 20)
 #define LONG_HOLD_PRICE 256
 #define FULL_CREDIT (64 * LONG_HOLD_PRICE)
 

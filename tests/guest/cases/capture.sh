@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # "rdma-dca-stat capture" shows the packets that a wire would carry, each once.
-# tags: core
+# kernels: 6.12 debug newest
 # shellcheck disable=SC2016 # the dollars are awk's
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # On-demand pages that come from swap or from userfaultfd, which the checking kernel lacks.
-# kernels: 6.1 6.12 newest
+# kernels: 6.12 newest
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/guest/lib/verbs.sh

@@ -3,7 +3,7 @@
 # No RC QP dies on a seeded choice of rate, delay, queue depth, loss, reordering,
 # duplication and fan-in. The faults are on a bridge, where no sender sees them.
 # kernels: 6.12 debug newest
-# tags: heavy core
+# tags: heavy
 # timeout: 300
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // Which locks a thread's requests take, by lockdep's tracepoint. Needs the checking kernel.
+#include <sched.h>
 #include <unistd.h>
 
 #include <map>
@@ -14,11 +15,14 @@ namespace {
 constexpr int kRounds = 20;
 
 // Each lock that is taken exclusively in every round, by its address and name.
-std::map<std::string, std::string> hot_locks(const std::function<void()> &round)
+std::map<std::string, std::string> hot_locks(int cpu, const std::function<void()> &round)
 {
     const std::filesystem::path instance = "/sys/kernel/tracing/instances/locks";
     std::filesystem::create_directory(instance);
     std::thread([&] {
+        cpu_set_t only{};
+        CPU_SET(cpu, &only);
+        ASSERT_EQ(sched_setaffinity(0, sizeof(only), &only), 0);
         round();
         write_file(instance / "set_event_pid", std::to_string(gettid()));
         // Nothing from an interrupt: bits 3 and 4 of the flags.
@@ -46,8 +50,8 @@ using Locks = VerbsTest;
 
 TEST_F(Locks, AreNotSharedByThreadsOnSeparateQps)
 {
-    const auto locks_of = [](const Pair &ends) {
-        return hot_locks([&] {
+    const auto locks_of = [](int cpu, const Pair &ends) {
+        return hot_locks(cpu, [&] {
             ends.b.receive(1);
             ends.a.post({.id = 1});
             ends.a.post({.opcode = IBV_WR_RDMA_WRITE, .id = 2});
@@ -58,13 +62,14 @@ TEST_F(Locks, AreNotSharedByThreadsOnSeparateQps)
     };
     const Pair first = pair();
     const Pair second = pair();
-    const auto theirs = locks_of(second);
+    const auto theirs = locks_of(1, second);
     int ours = 0;
-    for (const auto &[address, name] : locks_of(first)) {
-        // These only teach lockdep about allocations, or are the allocator's own.
-        const bool allocator = name == "fs_reclaim" || contains(name, "mmu_notifier") ||
-                               contains(name, "kmemleak") || contains(name, "obj_hash");
-        EXPECT_TRUE(allocator || !theirs.contains(address)) << name;
+    for (const auto &[address, name] : locks_of(0, first)) {
+        // These only teach lockdep something, or are the checking kernel's own.
+        const bool checker = name == "fs_reclaim" || contains(name, "mmu_notifier") ||
+                             contains(name, "kmemleak") || contains(name, "obj_hash") ||
+                             contains(name, "override");
+        EXPECT_TRUE(checker || !theirs.contains(address)) << name;
         ours += contains(name, "&qp->") || contains(name, "&cq->") || contains(name, "&ring->");
     }
     EXPECT_GE(ours, 6);

@@ -215,6 +215,10 @@ TEST_F(MappingRequests, CannotReachAnotherContextsRing)
 TEST_F(MappingRequests, ThatRaceWithAnSrqResizeHarmNothing)
 {
     const Reports reports(requester.name);
+    {
+        const Setting now = parameter("dca_idle_ms", kDetachAtOnce);
+        ASSERT_TRUE(reports.cqs_detach());
+    }
     const Figures before = reports.in_use();
     for (int round = 0; round < 10; ++round) {
         const verbs::Srq srq = verbs::create_srq(requester.pd.get(), 1000, 32);
