@@ -105,6 +105,12 @@ was_cut() {
 	[[ -e $WORK/cut ]] || struck
 }
 
+# A server may never hear that a client has left while memory is short, so it is ended too.
+was_cut_or_starved() {
+	! was_squeezed || : >"$WORK/cut"
+	was_cut
+}
+
 # Whether that was excusable is for the client's run to show.
 lost_its_client() {
 	[[ $output == *"the peer has gone"* || $output == *"connection to the peer is broken"* ]] || was_cut
@@ -158,7 +164,7 @@ wire() {
 	attempt lost_its_client load_on "$server" -q --listen "$address" --port "$port" --timeout 60 &
 	server_job=$!
 	wait_until 60 is_ready_or_gone "$server_job" "$server" "$port"
-	attempt was_cut load_on "$client" --connect "$address" --port "$port" "${options[@]}" &
+	attempt was_cut_or_starved load_on "$client" --connect "$address" --port "$port" "${options[@]}" &
 	client_job=$!
 	((turn % 2 == 1)) || flap
 	await "$client_job" "$client" 5
@@ -324,7 +330,7 @@ round() {
 		actors+=($!)
 	done
 	sleep "$2"
-	(wait_until 150 floors_are_reached) || status=1
+	(wait_until 150 floors_are_reached) || { status=1 && ps -eo pid,stat,wchan:24,args | grep -F "stat load"; }
 	echo "verified by $SECONDS s: $(verified traffic) on one device, $(verified wire) on the wire"
 	: >"$WORK/struck"
 	"$disaster"

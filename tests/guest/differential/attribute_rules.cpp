@@ -92,7 +92,7 @@ bool more_region_flags(Comparison &c)
 {
     const TryMr *probe = c.action<TryMr>();
     if (probe != nullptr && probe->region.access & IBV_ACCESS_ON_DEMAND)
-        return change_result(c, EINVAL, 0, {});
+        return change_result(c, EOPNOTSUPP, 0, {});
     if (probe == nullptr || !(probe->region.access & (IBV_ACCESS_ZERO_BASED | IBV_ACCESS_HUGETLB)))
         return false;
 

@@ -222,7 +222,8 @@ TEST_F(Injected, RemoteAccessRefusesAGoodKeyAndFailsBothEnds)
         EXPECT_TRUE(ends.a.performs({.opcode = opcode, .length = 8, .compare_add = 1},
                                     IBV_WC_REM_ACCESS_ERR));
         EXPECT_TRUE(ends.b.untouched(0, kPage));
-        EXPECT_EQ(ends.a.state(), IBV_QPS_ERR);
+        // rxe posts the completion first. Our own order is tested with the other errors.
+        EXPECT_TRUE(eventually([&] { return ends.a.state() == IBV_QPS_ERR; }));
         EXPECT_TRUE(eventually([&] { return ends.b.state() == IBV_QPS_ERR; }));
     }
 }
