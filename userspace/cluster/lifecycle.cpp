@@ -116,6 +116,15 @@ std::vector<Node> find_nodes()
     return nodes;
 }
 
+std::vector<std::string> list_threads(const std::string &pid)
+try {
+    return list_directory("/proc/" + pid + "/task");
+} catch (const SystemError &error) {
+    if (!error.gone())
+        throw;
+    return {};
+}
+
 /// The processes that are in some namespace of one of the nodes.
 std::set<pid_t> find_residents(const std::vector<Node> &nodes)
 {
@@ -136,9 +145,17 @@ std::set<pid_t> find_residents(const std::vector<Node> &nodes)
     std::set<pid_t> residents;
     for (const std::string &name : list_directory("/proc")) {
         const std::optional<uint64_t> pid = to_number(name);
-        if (pid && (namespaces.contains(identify("/proc/" + name + "/ns/net")) ||
-                    namespaces.contains(identify("/proc/" + name + "/ns/uts"))))
-            residents.insert(static_cast<pid_t>(*pid));
+        if (!pid)
+            continue;
+        std::vector<std::string> tasks{name};
+        // A main thread that has ended has no namespaces, and the others may run on.
+        if (identify("/proc/" + name + "/ns/net") == 0)
+            tasks = list_threads(name);
+        for (const std::string &task : tasks) {
+            if (namespaces.contains(identify("/proc/" + task + "/ns/net")) ||
+                namespaces.contains(identify("/proc/" + task + "/ns/uts")))
+                residents.insert(static_cast<pid_t>(*pid));
+        }
     }
     return residents;
 }

@@ -31,7 +31,13 @@ public:
     bool step()
     {
         const bool more = capture_.read([this](const Packet &packet) { add(packet); });
-        flush();
+        try {
+            flush();
+        } catch (const SystemError &error) {
+            capture_.stop();
+            file_.commit();
+            throw Error(error.what(), "The packets until then are saved, but for the last.");
+        }
         if (packets_ == limit_)
             capture_.stop();
         return more && packets_ != limit_;
@@ -195,6 +201,10 @@ class CaptureCommand final : public Command {
             finish(recording, json);
         } catch (const OutputClosed &) {
             // A reader that has gone must not turn the command's failure into success.
+        } catch (const Error &error) {
+            if (ending.status == 0)
+                throw;
+            warn(error.what());
         }
         return static_cast<ExitStatus>(ending.status);
     }

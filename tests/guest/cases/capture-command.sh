@@ -123,6 +123,15 @@ belongs_to_sudos_caller() {
 	assert_eq "$(stat -c '%u %a' "$WORK/sudo.pcapng")" '1234 600'
 }
 
+keeps_what_fits_on_the_disk() {
+	mkdir "$WORK/small"
+	mount -t tmpfs -o size=256k none "$WORK/small"
+	defer umount "$WORK/small"
+	assert_fails 'No space left' rdma-dca-stat capture -w "$WORK/small/cut.pcapng" -- \
+		rdma-dca-stat load -q -d dca0 --no-memory --qps 2 --messages 500
+	assert_num "$(stat -c %s "$WORK/small/cut.pcapng")" -gt 200000 'bytes saved'
+}
+
 refuses_bad_requests() {
 	assert_fails 'no dca device named rxe0' rdma-dca-stat capture -w "$WORK/bad" -d dca0,rxe0
 	assert_fails 'no process 4000000' rdma-dca-stat capture -w "$WORK/bad" -p 4000000
@@ -140,4 +149,5 @@ check "a command, a pipe and a snap length" follows_a_command
 check "a closed pipe ends it" ends_with_its_reader
 check "a device that comes later, with rxe as its peer" takes_in_a_later_device
 check "the file is private to sudo's caller" belongs_to_sudos_caller
+check "a full disk keeps what was saved" keeps_what_fits_on_the_disk
 check "bad requests" refuses_bad_requests
