@@ -117,6 +117,7 @@ TEST_F(Mappings, OutliveTheirQp)
 
 TEST_F(Mappings, OutliveTheirContext)
 {
+    ASSERT_TRUE(reports.cqs_detach());
     const Figures before = reports.in_use();
     Child child([&] {
         std::optional<Node> node(requester_name());
