@@ -102,10 +102,18 @@ was_killed() {
 }
 
 was_cut() {
-	[[ -e $WORK/cut ]] || struck
+	[[ -e $WORK/cut || -e $WORK/rxe-is-deaf ]] || struck
 }
 
-# A server may never hear that a client has left while memory is short, so it is ended too.
+# If rxe cannot send a CM message, as during a flap, its QP 1 fails and stays so. The round
+# then has no more traffic on the wire.
+look_at_rxe() {
+	[[ ! -e $WORK/rxe-is-deaf && $(rdma resource show qp link rxe0/1 lqpn 1 2>&1) == *'state ERR'* ]] || return 0
+	echo "rxe0's QP 1 has failed at $SECONDS s"
+	: >"$WORK/rxe-is-deaf"
+}
+
+# A client that is refused memory may never have connected, so its server is ended too.
 was_cut_or_starved() {
 	! was_squeezed || : >"$WORK/cut"
 	was_cut
@@ -157,6 +165,8 @@ meddler() {
 wire() {
 	local server client address port=$((20000 + RANDOM % 10000)) server_job client_job
 
+	look_at_rxe
+	[[ ! -e $WORK/rxe-is-deaf ]] || { sleep 1 && return; }
 	pick server dca0 rxe0
 	[[ $server == dca0 ]] && client=rxe0 address=10.1.0.2 || client=dca0 address=10.1.0.1
 	choose_load 500
@@ -180,9 +190,10 @@ load_on() {
 # await JOB DEVICE SECONDS: once the wire is cut, that load has so long to end. rdma_cm
 # would take minutes to give up, and a server with no client would wait for ever.
 await() {
-	local deadline=''
+	local deadline='' looks=0
 
 	while [[ -d /proc/$1 ]]; do
+		((++looks % 20)) || look_at_rxe
 		[[ -n $deadline ]] || ! was_cut || deadline=$((SECONDS + $3))
 		if [[ -n $deadline && -s $WORK/pid.$2 ]] && ((SECONDS > deadline)); then
 			kill -KILL "$(<"$WORK/pid.$2")" 2>/dev/null || true
@@ -308,6 +319,7 @@ floors_are_reached() {
 	! has_failed || return 0
 	sleep 0.5
 	for role in "${!FLOORS[@]}"; do
+		[[ $role != wire || ! -e $WORK/rxe-is-deaf ]] || continue
 		(($(verified "$role") >= FLOORS[$role])) || return
 	done
 }
@@ -318,7 +330,7 @@ round() {
 
 	RANDOM=$((seed * 100003 + $1))
 	echo "round $1 at $SECONDS s: $disaster after $2 s or more"
-	rm -f "$WORK/struck"
+	rm -f "$WORK"/{struck,rxe-is-deaf}
 	: >"$WORK/verified"
 	: >"$WORK/squeezes"
 	defer sysctl -q "vm.min_free_kbytes=$min_free"
