@@ -342,7 +342,7 @@ round() {
 		actors+=($!)
 	done
 	sleep "$2"
-	(wait_until 150 floors_are_reached) || { status=1 && ps -eo pid,stat,wchan:24,args | grep -F "stat load"; }
+	(wait_until 150 floors_are_reached) || { status=1 && ps -C rdma-dca-stat -o pid,stat,wchan:24,args; }
 	echo "verified by $SECONDS s: $(verified traffic) on one device, $(verified wire) on the wire"
 	: >"$WORK/struck"
 	"$disaster"
