@@ -10,8 +10,9 @@ $(if $(and $(CONFIG_MODULES),$(lacking)),$(error rdma_dca needs a kernel with $(
 # The folders, lowest first. Each may use only those before it: see docs/architecture.md.
 layers := base wire pool core verbs transport qp diag strict inject
 
-sources := $(foreach dir,$(layers:%=kmod/%) kmod,$(sort $(wildcard $(src)/$(dir)/*.c)))
-rdma_dca-y := $(sources:$(src)/%.c=%.o)
+# Reading the kernel's headers is most of what a file costs to compile. So, as in kernel/sched,
+# each folder is one unit. That also lets the engine's steps be inlined into each other.
+rdma_dca-y := $(layers:%=kmod/%/unit.o) kmod/unit.o
 
 ccflags-y := -I$(src)/kmod -I$(src)/kmod/compat/include \
 	     -include $(obj)/kmod/compat/probed.h -include $(src)/kmod/compat/compat.h

@@ -23,23 +23,23 @@
 #define LONGEST_HEADERS 40
 
 /**
- * struct end - where a packet comes from, or goes to
+ * struct capture_end - where a packet comes from, or goes to
  * @dev: NULL if that is not one of our devices
  * @qpn: its QP, which need not exist
  * @exists: that QP does
  * @process: its owner, or NULL for the kernel; not held, and only compared
  */
-struct end {
+struct capture_end {
 	struct dca_device *dev;
 	u32 qpn;
 	bool exists;
 	const struct pid *process;
 };
 
-static struct end find_end(struct dca_device *dev, u32 qpn)
+static struct capture_end find_end(struct dca_device *dev, u32 qpn)
 {
 	struct dca_qp *qp = dev ? dca_table_get_rcu(&dev->tables[DCA_TABLE_QP], qpn) : NULL;
-	struct end end = { .dev = dev, .qpn = qpn, .exists = qp };
+	struct capture_end end = { .dev = dev, .qpn = qpn, .exists = qp };
 
 	if (qp) {
 		end.process = qp->pool->task;
@@ -68,7 +68,7 @@ static bool lists_qp(const struct dca_capture_request *request, u32 qpn)
 	return !i;
 }
 
-static bool selects(const struct dca_capture *capture, const struct end *end, u8 direction)
+static bool selects(const struct dca_capture *capture, const struct capture_end *end, u8 direction)
 {
 	const struct dca_capture_request *request = &capture->request;
 
@@ -81,13 +81,13 @@ static bool selects(const struct dca_capture *capture, const struct end *end, u8
 }
 
 /* Management datagrams hold no addresses. */
-static bool is_kernel_user(const struct end *end)
+static bool is_kernel_user(const struct capture_end *end)
 {
 	return end->exists && !end->process && end->qpn != DCA_GSI_QPN;
 }
 
 /* A QP that has gone may have been a kernel user's. */
-static bool has_gone(const struct end *end)
+static bool has_gone(const struct capture_end *end)
 {
 	return !end->exists && dca_table_has_issued(end->dev, DCA_TABLE_QP, end->qpn);
 }
@@ -107,7 +107,7 @@ static bool has_address(const struct dca_header *hdr)
  * @conceal: it may be a kernel user's, whatever its headers say
  */
 struct offer {
-	const struct end *end;
+	const struct capture_end *end;
 	u8 direction;
 	const struct dca_header *hdr;
 	u32 bth;
@@ -200,8 +200,8 @@ static void add_departure(struct dca_capture *capture, struct offer *offer,
 void dca_capture_departure(const struct dca_burst *burst, const struct dca_packet *pkt)
 {
 	const struct dca_qp *qp = burst->qp;
-	const struct end from = { dca_qp_dev(qp), qp->ibqp.qp_num, true, qp->pool->task };
-	const struct end to = find_end(burst->local, pkt->hdr.qpn);
+	const struct capture_end from = { dca_qp_dev(qp), qp->ibqp.qp_num, true, qp->pool->task };
+	const struct capture_end to = find_end(burst->local, pkt->hdr.qpn);
 	struct dca_capture *capture;
 
 	list_for_each_entry_rcu(capture, &dca_captures, link) {
@@ -227,7 +227,7 @@ static void peek_header(struct dca_header *hdr, const struct sk_buff *skb, u32 b
 }
 
 /* The IP stack hands our own multicast packets back to us. This finds who sent one. */
-static struct end find_echo(const struct dca_packet *pkt, const struct sk_buff *skb, u32 qpn)
+static struct capture_end find_echo(const struct dca_packet *pkt, const struct sk_buff *skb, u32 qpn)
 {
 	const struct dca_gid *gid = NULL;
 
@@ -239,7 +239,7 @@ static struct end find_echo(const struct dca_packet *pkt, const struct sk_buff *
 static bool selects_member(const struct dca_capture *capture, struct dca_device *dev,
 			   const struct dca_group *group)
 {
-	struct end member;
+	struct capture_end member;
 	unsigned int i;
 
 	for (i = 0; group && i < DCA_MAX_GROUP_QPS; i++) {
@@ -258,7 +258,7 @@ void dca_capture_arrival(struct dca_device *dev, const struct dca_packet *pkt,
 	struct dca_capture_record record;
 	struct dca_capture *capture;
 	struct dca_header hdr;
-	struct end from, to;
+	struct capture_end from, to;
 	struct offer offer = {
 		.end = &to,
 		.direction = DCA_CAPTURE_IN,

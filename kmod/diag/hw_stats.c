@@ -6,10 +6,10 @@
 #define PLAIN(id, word) [DCA_CNT_##id].name = #word,
 #define TX_NAK(id, word) [DCA_CNT_TX_NAK(DCA_NAK_##id)].name = "tx_nak_" #word,
 #define RX_NAK(id, word) [DCA_CNT_RX_NAK(DCA_NAK_##id)].name = "rx_nak_" #word,
-#define DROP(id, word) [DCA_CNT_DROP(DCA_DROP_##id)].name = "drop_" #word,
+#define DROP_COUNTER(id, word) [DCA_CNT_DROP(DCA_DROP_##id)].name = "drop_" #word,
 
 static const struct rdma_stat_desc descs[DCA_NR_COUNTERS] = {
-	DCA_PLAIN_COUNTERS(PLAIN) DCA_NAKS(TX_NAK) DCA_NAKS(RX_NAK) DCA_DROPS(DROP)
+	DCA_PLAIN_COUNTERS(PLAIN) DCA_NAKS(TX_NAK) DCA_NAKS(RX_NAK) DCA_DROPS(DROP_COUNTER)
 };
 
 static struct rdma_hw_stats *dca_alloc_hw_port_stats(struct ib_device *ibdev, dca_port_t port)

@@ -8,10 +8,8 @@
 #include "diag/journal.h"
 #include "diag/notes.h"
 #include "diag/snapshot.h"
-#include "transport/qp.h"
-
-#define CREATE_TRACE_POINTS
 #include "diag/trace.h"
+#include "transport/qp.h"
 
 /* Of each kind of object, a context's further leaks are only counted. */
 #define LEAKS_NAMED 64

@@ -2,10 +2,8 @@
 #include <linux/siphash.h>
 
 #include "inject/rule.h"
-#include "wire/psn.h"
-
-#define CREATE_TRACE_POINTS
 #include "inject/trace.h"
+#include "wire/psn.h"
 
 #define INJECTION_NAME(id, name) name,
 const char *const dca_injection_names[DCA_NR_INJECTIONS] = { DCA_INJECTIONS(INJECTION_NAME) };

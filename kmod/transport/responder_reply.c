@@ -23,7 +23,7 @@ static void build_header(struct dca_qp *qp, struct dca_packet *pkt, enum dca_kin
 }
 
 /* Sends a reply of one packet. @pkt comes with its syndrome, and whatever else is special. */
-static void send_one(struct dca_qp *qp, struct dca_qp *requester, struct dca_packet *pkt,
+static void send_reply(struct dca_qp *qp, struct dca_qp *requester, struct dca_packet *pkt,
 		     enum dca_kind kind, u32 psn)
 {
 	struct dca_burst burst;
@@ -41,7 +41,7 @@ static void send_success(struct dca_qp *qp, struct dca_qp *requester, enum dca_k
 {
 	struct dca_packet pkt = { .hdr = { .syndrome = DCA_PLAIN_ACK, .operand = original } };
 
-	send_one(qp, requester, &pkt, kind, psn);
+	send_reply(qp, requester, &pkt, kind, psn);
 }
 
 void dca_reply_nak(struct dca_qp *qp, struct dca_qp *requester, u32 psn, enum dca_nak nak,
@@ -55,7 +55,7 @@ void dca_reply_nak(struct dca_qp *qp, struct dca_qp *requester, u32 psn, enum dc
 						DCA_SYNDROME_NAK | nak;
 	dca_count(dca_qp_dev(qp)->account, DCA_CNT_TX_NAK(nak));
 	trace_dca_nak(qp, true, psn, nak);
-	send_one(qp, requester, &pkt, DCA_KIND_ACK, psn);
+	send_reply(qp, requester, &pkt, DCA_KIND_ACK, psn);
 }
 
 /* Allocates or grows the RDB. rxe rounds its depth up to a power of two, so we do too. */
@@ -293,7 +293,7 @@ static bool may_send(struct dca_burst *burst, const struct dca_reply *reply)
 }
 
 /* A local requester asks anew for the rest, once the page is there. Returns 0, or -EFAULT. */
-static int await_page(struct dca_qp *qp, struct dca_qp *requester, struct dca_failure *failure)
+static int await_read_page(struct dca_qp *qp, struct dca_qp *requester, struct dca_failure *failure)
 {
 	struct dca_reply *reply = &qp->resp.rdb->reply;
 	const int err = dca_responder_stall(qp, requester, reply->psn, failure);
@@ -322,7 +322,7 @@ int dca_reply_continue(struct dca_qp *qp, struct dca_qp *requester, struct dca_f
 	dca_burst_end(&burst);
 
 	if (err && failure->paging)
-		err = await_page(qp, requester, failure);
+		err = await_read_page(qp, requester, failure);
 	if (err)
 		reply->active = false;
 	return err;

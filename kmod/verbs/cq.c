@@ -6,7 +6,7 @@
 #include "verbs/cq.h"
 
 /* CQEs that a resize copies each time that it has interrupts off. */
-#define RESIZE_BATCH 256
+#define CQ_RESIZE_BATCH 256
 
 static size_t entry_size(const struct dca_cq *cq)
 {
@@ -152,7 +152,7 @@ static int dca_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
 }
 
 /* The replies to creating and to resizing a CQ have one layout. */
-static struct dca_ring *ring_create(struct dca_cq *cq, const char *verb, unsigned int depth,
+static struct dca_ring *create_cq_ring(struct dca_cq *cq, const char *verb, unsigned int depth,
 				    struct ib_udata *udata)
 {
 	struct rxe_create_cq_resp response;
@@ -207,7 +207,7 @@ static int dca_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		goto err_destroy_notifier;
 	cq->num = cq->handle->num;
 
-	cq->ring = ring_create(cq, "create_cq", attr->cqe, udata);
+	cq->ring = create_cq_ring(cq, "create_cq", attr->cqe, udata);
 	err = PTR_ERR_OR_ZERO(cq->ring);
 	if (err)
 		goto err_remove;
@@ -238,7 +238,7 @@ static int resize_step(struct dca_cq *cq, struct dca_ring **ring, u32 depth, u64
 {
 	const u32 pending = dca_cq_sync(cq);
 	const u64 oldest = cq->completions - pending;
-	u32 budget = RESIZE_BATCH;
+	u32 budget = CQ_RESIZE_BATCH;
 
 	if (pending > depth)
 		return -EINVAL;
@@ -264,7 +264,7 @@ static int dca_resize_cq(struct ib_cq *ibcq, dca_cq_depth_t depth, struct ib_uda
 	struct dca_ring *ring;
 	u64 next = 0;
 
-	ring = err ? ERR_PTR(err) : ring_create(cq, "resize_cq", depth, udata);
+	ring = err ? ERR_PTR(err) : create_cq_ring(cq, "resize_cq", depth, udata);
 	if (IS_ERR(ring))
 		return PTR_ERR(ring);
 

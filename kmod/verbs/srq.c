@@ -5,7 +5,7 @@
 #include "verbs/srq.h"
 
 /* WQEs that a resize moves each time that it has interrupts off. */
-#define RESIZE_BATCH 64
+#define SRQ_RESIZE_BATCH 64
 
 static struct dca_pool *srq_pool(const struct dca_srq *srq)
 {
@@ -45,7 +45,7 @@ int dca_srq_pop(struct dca_srq *srq, struct rxe_recv_wqe *wqe)
 	return index;
 }
 
-static struct dca_ring *ring_create(struct dca_srq *srq, u32 depth)
+static struct dca_ring *create_srq_ring(struct dca_srq *srq, u32 depth)
 {
 	return dca_ring_create(srq_pool(srq), DCA_RING_SRQ, srq->handle->num, depth,
 			       dca_recv_wqe_size(srq->max_sge), NULL);
@@ -101,7 +101,7 @@ static int dca_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 		return PTR_ERR(srq->handle);
 
 	err = -ENOMEM;
-	srq->ring = ring_create(srq, init->attr.max_wr);
+	srq->ring = create_srq_ring(srq, init->attr.max_wr);
 	if (!srq->ring || dca_strict_add_srq(pool, srq, init->attr.max_wr))
 		goto err_destroy;
 
@@ -177,7 +177,7 @@ static int move_receives(struct dca_srq *srq, struct dca_ring **ring, u32 room)
 	srq->moved = *ring;
 	while (room-- && dca_ring_pop(srq->ring, wqe, size) >= 0) {
 		dca_ring_push(*ring, wqe, size);
-		if (room % RESIZE_BATCH == 0) {
+		if (room % SRQ_RESIZE_BATCH == 0) {
 			spin_unlock_irq(&srq->lock);
 			cond_resched();
 			spin_lock_irq(&srq->lock);
@@ -193,7 +193,7 @@ out_unlock:
 
 static int resize(struct dca_srq *srq, u32 depth, u32 pending, struct ib_udata *udata)
 {
-	struct dca_ring *ring = ring_create(srq, depth), *spare = ring;
+	struct dca_ring *ring = create_srq_ring(srq, depth), *spare = ring;
 	bool ages;
 	int err;
 

@@ -42,8 +42,8 @@ layers_of() {
 	echo 'layers := base top' >Kbuild
 	echo 'void dca_observe_it(void);' | tee kmod/base/{observe,intercept}.h >/dev/null
 	echo 'void high(void);' >kmod/top/top.h
-	echo 'void high(void) {} void dca_observe_it(void) {}' >kmod/top/top.c
-	printf '%b\n' "$1" >kmod/base/low.c
+	echo 'void high(void) {} void dca_observe_it(void) {}' >kmod/top/unit.c
+	printf '%b\n' "$1" >kmod/base/unit.c
 	for file in kmod/*/*.c; do
 		cc -Ikmod -c "$file" -o "${file%.c}.o"
 	done
@@ -52,9 +52,9 @@ layers_of() {
 
 layer_check_finds_breaches() {
 	assert_status 0 layers_of '#include "base/observe.h"\nvoid low(void) { dca_observe_it(); }'
-	assert_fails 'base/low.c: includes top/top.h' layers_of '#include "top/top.h"'
-	assert_fails 'base/low.c: includes ../top/top.h' layers_of '#include "../top/top.h"'
-	assert_fails 'base/low.c: uses high of top/top.c' layers_of 'void high(void); void low(void) { high(); }'
+	assert_fails 'base/unit.c: includes top/top.h' layers_of '#include "top/top.h"'
+	assert_fails 'base/unit.c: includes ../top/top.h' layers_of '#include "../top/top.h"'
+	assert_fails 'base/unit.c: uses high of top/unit.c' layers_of 'void high(void); void low(void) { high(); }'
 }
 
 check "the tables of locks name every lock" lock_table_is_whole

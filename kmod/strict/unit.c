@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "strict/checker.c"
+#include "strict/completions.c"
+#include "strict/pacing.c"
+#include "strict/preload.c"
+#include "strict/receives.c"
+#include "strict/regions.c"
+#include "strict/sends.c"
+#include "strict/session.c"
+#include "strict/tracked.c"
+#include "strict/wakeups.c"

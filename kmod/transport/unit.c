@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "transport/buffer.c"
+#include "transport/copies.c"
+#include "transport/engine.c"
+#include "transport/flow.c"
+#include "transport/path.c"
+#include "transport/qp.c"
+#include "transport/requester.c"
+#include "transport/requester_ack.c"
+#include "transport/responder.c"
+#include "transport/responder_backlog.c"
+#include "transport/responder_ops.c"
+#include "transport/responder_reply.c"
+#include "transport/rx.c"
+#include "transport/send_wqe.c"
+#include "transport/stall.c"
+#include "transport/tx.c"
+#include "transport/udp_rx.c"
+#include "transport/udp_tx.c"
+
+#define CREATE_TRACE_POINTS
+#include "transport/trace.h"
