@@ -20,6 +20,9 @@ static const struct {
 	[DCA_TABLE_AH] = { 1, DCA_RES_AH },
 };
 
+DEFINE_PER_CPU(struct dca_lookup, dca_lookups[DCA_NR_LOOKUPS]);
+atomic_long_t dca_removals __cacheline_aligned_in_smp;
+
 void dca_tables_init(struct dca_device *dev)
 {
 	struct dca_table *table;
@@ -111,7 +114,7 @@ err_uncharge:
 /* Lets lookups find the object, which must be fully set up. */
 void dca_handle_publish(struct dca_handle *handle)
 {
-	/* Pairs with smp_acquire__after_ctrl_dep() in dca_handle_get(). */
+	/* Pairs with smp_acquire__after_ctrl_dep() in dca_handle_get() and dca_table_look_up(). */
 	smp_wmb();
 	refcount_set(&handle->ref, 1);
 }
@@ -128,6 +131,8 @@ void dca_table_remove(struct dca_device *dev, enum dca_table_id id, struct dca_h
 	xa_lock_irqsave(handles, flags);
 	__xa_erase(handles, handle->num);
 	xa_unlock_irqrestore(handles, flags);
+	/* Pairs with the acquire in dca_table_look_up(). */
+	atomic_long_inc_return(&dca_removals);
 
 	if (refcount_read(&handle->ref) && !refcount_dec_and_test(&handle->ref)) {
 		wait_var_event(handle, !refcount_read(&handle->ref));
@@ -147,13 +152,30 @@ bool dca_table_has_issued(struct dca_device *dev, enum dca_table_id id, u32 num)
 	return num >= kinds[id].first && (num < READ_ONCE(table->next) || table->wrapped);
 }
 
+/* The slow half of dca_table_find(), which remembers what it finds in @lookup. */
+struct dca_handle *dca_table_look_up(struct dca_table *table, u32 num, struct dca_lookup *lookup)
+{
+	/* If this counts a number's removal, the table has lost that number. */
+	const long removals = atomic_long_read_acquire(&dca_removals);
+	struct dca_handle *handle = xa_load(&table->handles, num);
+
+	if (!handle || !refcount_read(&handle->ref))
+		return NULL;
+
+	smp_acquire__after_ctrl_dep();
+	*lookup = (struct dca_lookup){ table, handle, removals, num };
+	return handle;
+}
+
 /* The object with this number, held, or NULL. */
 void *dca_table_get(struct dca_device *dev, enum dca_table_id id, u32 num)
 {
+	struct dca_handle *handle;
 	void *object;
 
 	rcu_read_lock();
-	object = dca_table_get_rcu(&dev->tables[id], num);
+	handle = xa_load(&dev->tables[id].handles, num);
+	object = dca_handle_get(handle) ? handle->object : NULL;
 	rcu_read_unlock();
 	return object;
 }

@@ -11,6 +11,7 @@
 #ifndef DCA_CORE_TABLE_H
 #define DCA_CORE_TABLE_H
 
+#include <linux/percpu.h>
 #include <linux/refcount.h>
 #include <linux/wait_bit.h>
 #include <linux/xarray.h>
@@ -74,16 +75,31 @@ static inline void dca_handle_put(struct dca_handle *handle)
 	wake_up_var(handle);
 }
 
-/* dca_table_get() for the engine, which runs under the RCU read lock. */
-static inline void *dca_table_get_rcu(struct dca_table *table, u32 num)
-{
-	XA_STATE(xas, &table->handles, num);
+/* What a CPU has looked up lately. It holds for as long as no number is removed anywhere. */
+struct dca_lookup {
+	const struct dca_table *table;
 	struct dca_handle *handle;
+	long removals;
+	u32 num;
+};
 
-	do {
-		handle = xas_load(&xas);
-	} while (xas_retry(&xas, handle));
-	return dca_handle_get(handle) ? handle->object : NULL;
+#define DCA_NR_LOOKUPS 16
+
+DECLARE_PER_CPU(struct dca_lookup, dca_lookups[DCA_NR_LOOKUPS]);
+extern atomic_long_t dca_removals;
+
+struct dca_handle *dca_table_look_up(struct dca_table *table, u32 num, struct dca_lookup *lookup);
+
+/* The handle of a published object, not held, or NULL. RCU is held, and bottom halves are off. */
+static __always_inline struct dca_handle *dca_table_find(struct dca_table *tables,
+							 enum dca_table_id id, u32 num)
+{
+	struct dca_lookup *lookup = this_cpu_ptr(&dca_lookups[(num + 2 * id) % DCA_NR_LOOKUPS]);
+
+	if (likely(lookup->num == num && lookup->table == &tables[id] &&
+		   lookup->removals == atomic_long_read(&dca_removals)))
+		return lookup->handle;
+	return dca_table_look_up(&tables[id], num, lookup);
 }
 
 #endif /* DCA_CORE_TABLE_H */

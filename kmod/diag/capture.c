@@ -38,7 +38,7 @@ struct capture_end {
 
 static struct capture_end find_end(struct dca_device *dev, u32 qpn)
 {
-	struct dca_qp *qp = dev ? dca_table_get_rcu(&dev->tables[DCA_TABLE_QP], qpn) : NULL;
+	struct dca_qp *qp = dev ? dca_table_get(dev, DCA_TABLE_QP, qpn) : NULL;
 	struct capture_end end = { .dev = dev, .qpn = qpn, .exists = qp };
 
 	if (qp) {

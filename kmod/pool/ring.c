@@ -21,9 +21,14 @@ static u32 pending(struct dca_ring *ring)
 	return (producer(ring) - ring->consumer) & ring->mask;
 }
 
-static void read_slot(struct dca_ring *ring, u32 index, u32 offset, void *buf, u32 len)
+/* The page that holds all @len bytes at @pos, if there is one and it is attached. */
+static __always_inline struct dca_page *sole_page(struct dca_ring *ring, size_t pos, u32 len)
 {
-	size_t pos = dca_slot_offset(index & ring->mask, ring->slot_shift) + offset;
+	return offset_in_page(pos) + len <= PAGE_SIZE ? dca_frame_page(ring, pos >> PAGE_SHIFT) : NULL;
+}
+
+static noinline void read_parts(struct dca_ring *ring, size_t pos, void *buf, u32 len)
+{
 	size_t end = pos + len, part;
 
 	for_each_part(pos, end, part) {
@@ -41,25 +46,51 @@ static void read_slot(struct dca_ring *ring, u32 index, u32 offset, void *buf, u
 	}
 }
 
+static __always_inline void read_slot(struct dca_ring *ring, u32 index, u32 offset, void *buf,
+				      u32 len)
+{
+	const size_t pos = dca_slot_offset(index & ring->mask, ring->slot_shift) + offset;
+	const struct dca_page *page = sole_page(ring, pos, len);
+
+	if (likely(page))
+		memcpy(buf, page->data + offset_in_page(pos), len);
+	else
+		read_parts(ring, pos, buf, len);
+}
+
+static __always_inline void zero_in_page(struct dca_ring *ring, struct dca_page *page, size_t pos,
+					 size_t len)
+{
+	memset(page->data + offset_in_page(pos), 0, len);
+	dca_frame_touch(ring, page);
+}
+
+static noinline void zero_parts(struct dca_ring *ring, size_t pos, u32 len)
+{
+	size_t end = pos + len, part;
+
+	for_each_part(pos, end, part) {
+		struct dca_page *page = dca_frame_page(ring, pos >> PAGE_SHIFT);
+		struct dca_packed *packed = dca_frame_packed(ring, pos >> PAGE_SHIFT);
+
+		if (page)
+			zero_in_page(ring, page, pos, part);
+		else if (packed && dca_packed_clear(packed, offset_in_page(pos), part))
+			dca_frame_drop_packed(ring, pos >> PAGE_SHIFT);
+	}
+}
+
 /* Zeroes the oldest slot, so that its page packs to little or nothing, and moves past it. */
 static __always_inline void consume(struct dca_ring *ring)
 {
-	size_t pos = dca_slot_offset(ring->consumer, ring->slot_shift);
-	size_t end = pos + dca_ring_slot_size(ring), part;
+	const size_t pos = dca_slot_offset(ring->consumer, ring->slot_shift);
+	struct dca_page *page = sole_page(ring, pos, dca_ring_slot_size(ring));
 	struct rxe_queue_buf *header;
-	struct dca_page *page;
 
-	for_each_part(pos, end, part) {
-		struct dca_packed *packed = dca_frame_packed(ring, pos >> PAGE_SHIFT);
-
-		page = dca_frame_page(ring, pos >> PAGE_SHIFT);
-		if (page) {
-			memset(page->data + offset_in_page(pos), 0, part);
-			dca_frame_touch(ring, page);
-		} else if (packed && dca_packed_clear(packed, offset_in_page(pos), part)) {
-			dca_frame_drop_packed(ring, pos >> PAGE_SHIFT);
-		}
-	}
+	if (likely(page))
+		zero_in_page(ring, page, pos, dca_ring_slot_size(ring));
+	else
+		zero_parts(ring, pos, dca_ring_slot_size(ring));
 
 	ring->consumer = (ring->consumer + 1) & ring->mask;
 	page = dca_frame_page(ring, 0);

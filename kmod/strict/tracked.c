@@ -101,7 +101,7 @@ static bool open_span(const struct dca_span *span, struct dca_mr_ref *ref)
 	struct dca_failure ignored;
 
 	if (!span->sge.length ||
-	    dca_mkey_access(NULL, request->pd, &span->sge, access, ref, &ignored))
+	    dca_mkey_access(NULL, request->pd, span->sge, access, ref, &ignored))
 		return false;
 	if (ref->mr->strict)
 		return true;

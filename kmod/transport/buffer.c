@@ -24,6 +24,49 @@ static noinline int enter_pages(struct dca_sgl *part, u32 skip, u32 end, u32 acc
 	return err;
 }
 
+/* Adds the next entry to @part. Its bytes from @skip are needed, up to @end or its own. */
+static __always_inline int open_entry(struct dca_sgl *part, struct ib_qp *qp, u32 skip, u64 end,
+				      u32 access, struct dca_failure *failure)
+{
+	struct dca_mr_ref *ref = &part->ref[part->count];
+	struct rxe_sge sge = part->sge[part->count];
+	int err;
+
+	end = min_t(u64, end, sge.length);
+	/* Of a buffer to scatter into, only the bytes that are written must be valid. */
+	if (access == IB_ACCESS_LOCAL_WRITE)
+		sge.length = end;
+
+	err = dca_mkey_access(qp, part->pd, sge, access, ref, failure);
+	if (!err && unlikely(ref->mr->paging))
+		err = enter_pages(part, skip, end, access, failure);
+	part->count += !err;
+	return err;
+}
+
+static noinline int open_entries(struct dca_buffer *buffer, struct ib_qp *qp, u32 len, u32 access,
+				 struct dca_failure *failure)
+{
+	struct dca_sgl *part = &buffer->sgl;
+	u32 length;
+	u64 left;
+
+	for (; buffer->skip >= part->sge->length; part->sge++, part->ref++)
+		buffer->skip -= part->sge->length;
+
+	for (left = (u64)buffer->skip + len; left; left -= min_t(u64, left, length)) {
+		length = part->sge[part->count].length;
+		if (!length) {
+			part->count++;
+		} else if (open_entry(part, qp, part->count ? 0 : buffer->skip, left, access,
+				      failure)) {
+			dca_buffer_close(buffer);
+			return -EINVAL;
+		}
+	}
+	return 0;
+}
+
 /**
  * dca_buffer_open() - check and hold the MRs of the entries of a list that a range touches
  * @buffer: the result, to be closed before bottom halves come back on
@@ -36,40 +79,18 @@ static noinline int enter_pages(struct dca_sgl *part, u32 skip, u32 end, u32 acc
  *
  * Return: 0, or an error with nothing to close. See stall.h for one that sets @failure->paging.
  */
-int dca_buffer_open(struct dca_buffer *buffer, struct ib_qp *qp, const struct dca_sgl *sgl,
-		    u32 offset, u32 len, u32 access, struct dca_failure *failure)
+__always_inline int dca_buffer_open(struct dca_buffer *buffer, struct ib_qp *qp,
+				    const struct dca_sgl *sgl, u32 offset, u32 len, u32 access,
+				    struct dca_failure *failure)
 {
-	struct dca_sgl *part = &buffer->sgl;
-	u64 left;
-	int err;
+	const u64 end = (u64)offset + len;
 
-	*buffer = (struct dca_buffer){ .sgl = { sgl->pd, sgl->sge, sgl->ref } };
+	*buffer = (struct dca_buffer){ .sgl = { sgl->pd, sgl->sge, sgl->ref }, .skip = offset };
 	if (!len)
 		return 0;
-
-	for (; offset >= part->sge->length; part->sge++, part->ref++)
-		offset -= part->sge->length;
-	buffer->skip = offset;
-
-	for (left = (u64)offset + len; left; part->count++) {
-		struct rxe_sge sge = part->sge[part->count];
-
-		if (!sge.length)
-			continue;
-		/* Of a buffer to scatter into, only the bytes that are written must be valid. */
-		if (access == IB_ACCESS_LOCAL_WRITE)
-			sge.length = min_t(u64, sge.length, left);
-		err = dca_mkey_access(qp, sgl->pd, &sge, access, &part->ref[part->count], failure);
-		if (!err && unlikely(part->ref[part->count].mr->paging))
-			err = enter_pages(part, part->count ? 0 : offset,
-					  min_t(u64, sge.length, left), access, failure);
-		if (err) {
-			dca_buffer_close(buffer);
-			return err;
-		}
-		left -= min_t(u64, left, sge.length);
-	}
-	return 0;
+	if (likely(end <= sgl->sge->length))
+		return open_entry(&buffer->sgl, qp, offset, end, access, failure);
+	return open_entries(buffer, qp, len, access, failure);
 }
 
 /* Moves @at, which is a copy of a buffer and is not to be closed, on by less than its length. */
@@ -85,16 +106,14 @@ void dca_buffer_advance(struct dca_buffer *at, u32 len)
 	at->skip += len;
 }
 
-/* The memory at @at, which is a copy of a buffer. Cuts @len down to what is contiguous. */
-static __always_inline void *locate(struct dca_buffer *at, u32 *len)
+/* The memory where @at starts. Cuts @len down to what is contiguous. */
+static __always_inline void *locate(const struct dca_buffer *at, u32 *len)
 {
-	struct dca_sgl *sgl = &at->sgl;
+	const struct dca_sgl *sgl = &at->sgl;
 
 	if (at->flat)
 		return at->flat + at->skip;
 
-	for (; at->skip == sgl->sge->length; sgl->sge++, sgl->ref++)
-		at->skip = 0;
 	*len = min(*len, sgl->sge->length - at->skip);
 	return dca_mr_at(sgl->ref->mr, sgl->ref->start + at->skip, len);
 }
@@ -154,10 +173,38 @@ static void announce_write(const struct dca_sgl *sgl, bool done)
 	}
 }
 
-void dca_buffer_copy(const struct dca_buffer *to, const struct dca_buffer *from, u32 len)
+/* Copies as much of @len as is contiguous at both ends, and returns how much that is. */
+static __always_inline u32 copy_part(const struct dca_buffer *to, const struct dca_buffer *from,
+				     u32 len)
 {
-	struct dca_buffer dst, src;
+	void *out = locate(to, &len);
+	const void *in = locate(from, &len);
+
+	/* Nobody polls flat memory. A local copy may overlap its own source. */
+	if (to->flat || (uintptr_t)out - (uintptr_t)in < len)
+		memmove(out, in, len);
+	else
+		copy_ascending(out, in, len);
+	return len;
+}
+
+static noinline void copy_rest(const struct dca_buffer *to, const struct dca_buffer *from, u32 done,
+			       u32 len)
+{
+	struct dca_buffer dst = *to, src = *from;
+
+	for (; done < len; done = copy_part(&dst, &src, len)) {
+		dca_buffer_advance(&dst, done);
+		dca_buffer_advance(&src, done);
+		len -= done;
+	}
+}
+
+__always_inline void dca_buffer_copy(const struct dca_buffer *to, const struct dca_buffer *from,
+				     u32 len)
+{
 	bool strict;
+	u32 done;
 
 	if (!len)
 		return;
@@ -165,21 +212,9 @@ void dca_buffer_copy(const struct dca_buffer *to, const struct dca_buffer *from,
 	strict = !to->flat && dca_is_strict(&to_dca_pd(to->sgl.pd)->pool->tally);
 	if (strict)
 		announce_write(&to->sgl, false);
-
-	for (dst = *to, src = *from; len;) {
-		u32 part = len;
-		void *out = locate(&dst, &part);
-		const void *in = locate(&src, &part);
-
-		/* Nobody polls flat memory. A local copy may overlap its own source. */
-		if (dst.flat || (uintptr_t)out - (uintptr_t)in < part)
-			memmove(out, in, part);
-		else
-			copy_ascending(out, in, part);
-		dst.skip += part;
-		src.skip += part;
-		len -= part;
-	}
+	done = copy_part(to, from, len);
+	if (done < len)
+		copy_rest(to, from, done, len);
 	if (strict)
 		announce_write(&to->sgl, true);
 }

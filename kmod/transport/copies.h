@@ -10,7 +10,7 @@
 #include <linux/percpu.h>
 #include <linux/slab.h>
 
-/* Enough for a send WQE with one SGE, or a receive with three. */
+/* Enough for a send WQE with one SGE, or a receive with four. */
 #define DCA_SMALL_COPY 256
 
 enum dca_copy_kind { DCA_COPY_SEND, DCA_COPY_RECV, DCA_NR_COPY_KINDS };

@@ -108,7 +108,7 @@ static void fail_for_overrun(struct dca_qp *qp, struct dca_cq *cq, u64 wr_id, u3
 }
 
 /* Consumes the oldest send WQE and posts its CQE. Returns false if that must wait for room. */
-bool dca_engine_complete_send(struct dca_qp *qp, struct ib_wc *wc)
+__always_inline bool dca_engine_complete_send(struct dca_qp *qp, struct ib_wc *wc)
 {
 	const u32 rule = dca_intercepting() ? dca_intercept_cqe(qp) : 0;
 	struct dca_cq *cq = to_dca_cq(qp->ibqp.send_cq);

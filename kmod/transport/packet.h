@@ -26,6 +26,7 @@ struct dca_qp;
  *	packets of one message in a row, with the first one's PSN and the headers
  *	of both ends. Only local traffic has trains.
  * @mtu: the sender's path MTU, if it is local and the packet has a payload; else 0
+ * @bytes: dca_packet_bytes(), for the counters, from when it is sent or decoded
  * @payload: hdr.length bytes
  * @sgid: where it comes from
  * @dgid: where it was sent
@@ -39,6 +40,7 @@ struct dca_packet {
 	struct dca_header hdr;
 	u32 span;
 	u32 mtu;
+	u32 bytes;
 	struct dca_buffer payload;
 	const struct in6_addr *sgid;
 	const struct in6_addr *dgid;

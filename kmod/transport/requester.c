@@ -91,8 +91,8 @@ static bool wait_for_cq(struct dca_qp *qp)
 }
 
 /* Consumes the ring's oldest WQE, which is @wr. Returns false if its CQE must wait. */
-static bool complete_oldest(struct dca_qp *qp, const struct rxe_send_wr *wr,
-			    enum ib_wc_status status, u32 length)
+static __always_inline bool complete_oldest(struct dca_qp *qp, const struct rxe_send_wr *wr,
+					    enum ib_wc_status status, u32 length)
 {
 	if (status || is_signalled(qp, wr)) {
 		struct ib_wc wc = {
@@ -200,7 +200,7 @@ static u32 wqe_span(const struct dca_qp *qp, const struct dca_send_wqe *wqe)
  * Copies the next WQE from the ring, and makes it the cursor. CQEs must keep their
  * order, so a bad WQE stays in the ring until those before it are done.
  */
-static bool fetch_wqe(struct dca_burst *burst)
+static __always_inline bool fetch_wqe(struct dca_burst *burst)
 {
 	struct dca_qp *qp = burst->qp;
 	struct dca_requester *req = &qp->req;

@@ -240,7 +240,7 @@ static enum dca_drop take_nak(struct dca_qp *qp, const struct dca_packet *pkt, e
 }
 
 /* The peer has all up to @psn, which is outstanding. */
-void dca_requester_take_ack(struct dca_qp *qp, u32 psn)
+__always_inline void dca_requester_take_ack(struct dca_qp *qp, u32 psn)
 {
 	lockdep_assert_held(&qp->req.lock);
 

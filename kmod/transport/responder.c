@@ -11,8 +11,8 @@
 #include "wire/psn.h"
 
 /* Every packet but a message's last is full, and only a whole message may be empty. */
-static int check_size(const struct dca_qp *qp, const struct dca_packet *pkt,
-		      struct dca_failure *failure)
+static __always_inline int check_size(const struct dca_qp *qp, const struct dca_packet *pkt,
+				      struct dca_failure *failure)
 {
 	const struct dca_header *hdr = &pkt->hdr;
 	const u32 mtu = qp->attr.mtu;
@@ -175,7 +175,7 @@ static bool rewinds(const struct dca_qp *qp, const struct dca_packet *pkt)
 	       dca_psn_before(pkt->hdr.psn, dca_psn_add(reply->psn, left));
 }
 
-static enum dca_drop receive_reliable(struct dca_qp *qp, const struct dca_packet *pkt)
+static __always_inline enum dca_drop receive_reliable(struct dca_qp *qp, const struct dca_packet *pkt)
 {
 	struct dca_responder *resp = &qp->resp;
 
@@ -301,7 +301,7 @@ static bool take_backlog(struct dca_qp *qp)
 	return resp->backlog_len;
 }
 
-enum dca_drop dca_responder_receive(struct dca_qp *qp, const struct dca_packet *pkt)
+__always_inline enum dca_drop dca_responder_receive(struct dca_qp *qp, const struct dca_packet *pkt)
 {
 	lockdep_assert_held(&qp->resp.lock);
 

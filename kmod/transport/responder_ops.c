@@ -277,7 +277,7 @@ static enum dca_verdict execute_on_word(struct dca_qp *qp, const struct dca_pack
 	bool aligned;
 	u64 *word;
 
-	if (dca_mkey_access(&qp->ibqp, qp->ibqp.pd, &range, access, &ref, failure))
+	if (dca_mkey_access(&qp->ibqp, qp->ibqp.pd, range, access, &ref, failure))
 		return DCA_DENIED;
 	if (dca_mr_ref_enter(&ref, 0, len, access, failure)) {
 		dca_mr_ref_put(&ref);
@@ -331,7 +331,7 @@ static enum dca_verdict execute_flush(struct dca_qp *qp, const struct dca_header
 	}
 	if (check_qp_access(qp, access, failure))
 		return DCA_INVALID;
-	if (dca_mkey_access(&qp->ibqp, qp->ibqp.pd, &range, access, &ref, failure))
+	if (dca_mkey_access(&qp->ibqp, qp->ibqp.pd, range, access, &ref, failure))
 		return DCA_DENIED;
 
 	/* Earlier writes reach every observer before the response tells the peer so. */

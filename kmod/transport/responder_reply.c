@@ -194,7 +194,7 @@ static __always_inline void count_ack(struct dca_qp *from, struct dca_qp *to)
  * Half of all local packets are ACKs. One for a request that has just passed the checks
  * of its addresses would pass them too, so unless somebody is looking it is only counted.
  */
-static void send_new_ack(struct dca_qp *qp, struct dca_qp *requester, u32 psn)
+static __always_inline void send_new_ack(struct dca_qp *qp, struct dca_qp *requester, u32 psn)
 {
 	if (requester && requester->ibqp.qp_num == qp->attr.dest_qpn && !dca_intercepting() &&
 	    !dca_capturing()) {
@@ -211,7 +211,7 @@ static bool has_empty_response(const struct dca_header *hdr)
 }
 
 /* Answers a request that has just been carried out. */
-void dca_reply_new(struct dca_qp *qp, const struct dca_packet *pkt, u64 original)
+__always_inline void dca_reply_new(struct dca_qp *qp, const struct dca_packet *pkt, u64 original)
 {
 	lockdep_assert_held(&qp->resp.lock);
 

@@ -45,11 +45,11 @@ static __always_inline enum dca_drop check_packet(struct dca_qp *qp, struct dca_
 	}
 
 	traffic->rx_pkts += pkt->span;
-	traffic->rx_bytes += dca_packet_bytes(pkt);
+	traffic->rx_bytes += pkt->bytes;
 	return DCA_DROP_NONE;
 }
 
-static enum dca_drop to_responder(struct dca_qp *qp, const struct dca_packet *pkt)
+static __always_inline enum dca_drop to_responder(struct dca_qp *qp, const struct dca_packet *pkt)
 {
 	enum dca_drop drop;
 
@@ -96,30 +96,27 @@ static enum dca_drop to_caller(const struct dca_packet *pkt)
 	return drop;
 }
 
-static __always_inline enum dca_drop to_half(struct dca_qp *qp, const struct dca_packet *pkt)
+static __always_inline enum dca_drop to_qp(struct dca_device *dev, u32 qpn,
+					   const struct dca_packet *pkt)
 {
-	return dca_kind_is_response(pkt->hdr.kind) ? to_requester(qp, pkt) : to_responder(qp, pkt);
-}
-
-static enum dca_drop to_qp(struct dca_device *dev, u32 qpn, const struct dca_packet *pkt)
-{
-	struct dca_qp *qp = dca_table_get_rcu(&dev->tables[DCA_TABLE_QP], qpn);
+	struct dca_handle *handle = dca_table_find(dev->tables, DCA_TABLE_QP, qpn);
+	enum dca_drop drop = DCA_DROP_INJECTED;
 	unsigned int copies;
-	enum dca_drop drop;
+	struct dca_qp *qp;
 
-	if (!qp)
+	if (!dca_handle_get(handle))
 		return DCA_DROP_NO_QP;
 
-	copies = dca_intercepting() ? dca_intercept_rx(qp, pkt) : 1;
-	if (copies > 1)
-		to_half(qp, pkt);
-	drop = copies ? to_half(qp, pkt) : DCA_DROP_INJECTED;
+	qp = handle->object;
+	for (copies = dca_intercepting() ? dca_intercept_rx(qp, pkt) : 1; copies; copies--)
+		drop = dca_kind_is_response(pkt->hdr.kind) ? to_requester(qp, pkt) :
+							     to_responder(qp, pkt);
 	dca_qp_put(qp);
 	return drop;
 }
 
 /* A member that cannot take the packet counts a drop of its own. */
-static enum dca_drop to_group(struct dca_device *dev, const struct dca_packet *pkt)
+static noinline enum dca_drop to_group(struct dca_device *dev, const struct dca_packet *pkt)
 {
 	struct dca_group *group = dca_group_find(dev, pkt->dgid);
 	enum dca_drop drop;
@@ -140,13 +137,13 @@ static enum dca_drop to_group(struct dca_device *dev, const struct dca_packet *p
 	return DCA_DROP_NONE;
 }
 
-static enum dca_drop dispatch(struct dca_device *dev, const struct dca_packet *pkt)
+static __always_inline enum dca_drop dispatch(struct dca_device *dev, const struct dca_packet *pkt)
 {
 	if (unlikely(!READ_ONCE(dev->port_active)))
 		return DCA_DROP_LINK_DOWN;
 
 	dca_count_add(dev->account, DCA_CNT_RX_PKTS, pkt->span);
-	dca_count_add(dev->account, DCA_CNT_RX_BYTES, dca_packet_bytes(pkt));
+	dca_count_add(dev->account, DCA_CNT_RX_BYTES, pkt->bytes);
 
 	if (pkt->requester && dca_kind_is_response(pkt->hdr.kind))
 		return to_caller(pkt);

@@ -81,6 +81,9 @@ union head {
 	u8 bytes[sizeof(struct rxe_send_wqe) + sizeof(struct rxe_sge)];
 };
 
+static_assert(sizeof(struct dca_send_wqe) + sizeof(struct rxe_sge) + sizeof(struct dca_mr_ref) <=
+	      DCA_SMALL_COPY);
+
 /* How much of a slot follows its fixed part, and as what. */
 struct tail {
 	u32 sges;
@@ -95,8 +98,8 @@ static int refuse(struct dca_failure *failure, enum ib_wc_status status, enum dc
 	return dca_blame_amount(failure, cause, wanted, granted);
 }
 
-static int check_opcode(struct dca_qp *qp, const struct rxe_send_wqe *raw,
-			const struct dca_operation *op, struct dca_failure *failure)
+static __always_inline int check_opcode(struct dca_qp *qp, const struct rxe_send_wqe *raw,
+					const struct dca_operation *op, struct dca_failure *failure)
 {
 	if (!is_offered(qp, op))
 		return refuse(failure, IB_WC_LOC_QP_OP_ERR, DCA_CAUSE_BAD_OPCODE, raw->wr.opcode,
@@ -106,9 +109,9 @@ static int check_opcode(struct dca_qp *qp, const struct rxe_send_wqe *raw,
 	return 0;
 }
 
-static int measure_tail(struct dca_qp *qp, const struct rxe_send_wqe *raw,
-			const struct dca_operation *op, struct tail *tail,
-			struct dca_failure *failure)
+static __always_inline int measure_tail(struct dca_qp *qp, const struct rxe_send_wqe *raw,
+					const struct dca_operation *op, struct tail *tail,
+					struct dca_failure *failure)
 {
 	const bool flagged = raw->wr.send_flags & IB_SEND_INLINE;
 
@@ -146,8 +149,8 @@ static int measure_tail(struct dca_qp *qp, const struct rxe_send_wqe *raw,
 }
 
 /* The provider's dma.length can be wrong for a scatter list, so that is summed. */
-static int set_length(struct dca_qp *qp, struct dca_send_wqe *wqe, u32 stated,
-		      struct dca_failure *failure)
+static __always_inline int set_length(struct dca_qp *qp, struct dca_send_wqe *wqe, u32 stated,
+				      struct dca_failure *failure)
 {
 	u64 length = wqe->is_inline ? stated : dca_sgl_length(&wqe->sgl);
 	u64 least = 0, most = DCA_MAX_MESSAGE;
@@ -180,7 +183,7 @@ static int set_length(struct dca_qp *qp, struct dca_send_wqe *wqe, u32 stated,
  * Copies that queue up are charged to the process. The oldest is not, so that a QP can
  * move in a full cgroup, and local traffic, which has no other, pays nothing.
  */
-static struct dca_send_wqe *wqe_alloc(struct dca_qp *qp, u32 nth, size_t data_size)
+static __always_inline struct dca_send_wqe *wqe_alloc(struct dca_qp *qp, u32 nth, size_t data_size)
 {
 	struct dca_send_wqe *wqe;
 	struct mem_cgroup *memcg;
@@ -205,8 +208,9 @@ static struct dca_send_wqe *wqe_alloc(struct dca_qp *qp, u32 nth, size_t data_si
  *
  * Return: the request, for dca_qp_free(); NULL if there is none; or -ENOMEM.
  */
-struct dca_send_wqe *dca_send_wqe_read(struct dca_qp *qp, u32 nth, struct dca_ring_slot *slot,
-				       struct dca_failure *failure)
+__always_inline struct dca_send_wqe *dca_send_wqe_read(struct dca_qp *qp, u32 nth,
+						       struct dca_ring_slot *slot,
+						       struct dca_failure *failure)
 {
 	const struct dca_operation *op;
 	struct dca_send_wqe *wqe;
@@ -258,7 +262,7 @@ static const struct dca_flush_operands *flush_operands(const struct dca_send_wqe
 }
 
 /* The peer's memory that the request names; zeros if it names none. */
-void dca_send_wqe_target(const struct dca_send_wqe *wqe, u64 *addr, u32 *rkey)
+__always_inline void dca_send_wqe_target(const struct dca_send_wqe *wqe, u64 *addr, u32 *rkey)
 {
 	const struct rxe_send_wr *wr = &wqe->wr;
 
@@ -285,7 +289,8 @@ void dca_send_wqe_target(const struct dca_send_wqe *wqe, u64 *addr, u32 *rkey)
 }
 
 /* Fills in the operands of the packet, its opcode chosen, that starts @offset bytes in. */
-void dca_send_wqe_fill(const struct dca_send_wqe *wqe, struct dca_header *hdr, u32 offset)
+__always_inline void dca_send_wqe_fill(const struct dca_send_wqe *wqe, struct dca_header *hdr,
+				       u32 offset)
 {
 	const struct rxe_send_wr *wr = &wqe->wr;
 

@@ -53,8 +53,8 @@ void dca_burst_set_dest(struct dca_burst *burst, const struct dca_av *av)
  * returns its DCA_FIRST and DCA_LAST flags. Trains end on fixed boundaries, so that a
  * retried one never partly overlaps one that was received.
  */
-unsigned int dca_burst_size_packet(const struct dca_burst *burst, struct dca_packet *pkt,
-				   u32 offset, u32 total)
+__always_inline unsigned int dca_burst_size_packet(const struct dca_burst *burst,
+						   struct dca_packet *pkt, u32 offset, u32 total)
 {
 	const u32 mtu = burst->qp->attr.mtu;
 	const bool train = burst->local && !(dca_intercepting() && dca_intercept_single_packets());
@@ -69,20 +69,27 @@ unsigned int dca_burst_size_packet(const struct dca_burst *burst, struct dca_pac
 static __always_inline void count_sent(struct dca_burst *burst, const struct dca_packet *pkt)
 {
 	struct dca_account *account = dca_qp_dev(burst->qp)->account;
-	const u32 bytes = dca_packet_bytes(pkt);
 
 	burst->traffic->tx_pkts += pkt->span;
-	burst->traffic->tx_bytes += bytes;
+	burst->traffic->tx_bytes += pkt->bytes;
 	dca_count_add(account, DCA_CNT_TX_PKTS, pkt->span);
-	dca_count_add(account, DCA_CNT_TX_BYTES, bytes);
+	dca_count_add(account, DCA_CNT_TX_BYTES, pkt->bytes);
 	if (dca_capturing())
 		dca_observe_departure(burst, pkt);
+}
+
+static noinline enum dca_drop deliver_datagram(struct dca_burst *burst, struct dca_packet *pkt)
+{
+	struct ipv6hdr ip;
+
+	dca_ip_header_write(&ip, burst->av, dca_wire_len(&pkt->hdr));
+	pkt->ip = &ip;
+	return dca_rx_packet(burst->local, pkt);
 }
 
 static __always_inline enum dca_drop send_local(struct dca_burst *burst, struct dca_packet *pkt)
 {
 	const struct dca_header *hdr = &pkt->hdr;
-	struct ipv6hdr ip;
 
 	burst->budget -= 1 + (hdr->kind == DCA_KIND_READ ? hdr->dma_length : hdr->length) / SZ_4K;
 	count_sent(burst, pkt);
@@ -91,10 +98,8 @@ static __always_inline enum dca_drop send_local(struct dca_burst *burst, struct 
 	pkt->dgid = &burst->av->dgid;
 	pkt->netdev = burst->netdev;
 	pkt->requester = burst->requester;
-	if (hdr->flags & DCA_DETH) {
-		dca_ip_header_write(&ip, burst->av, dca_wire_len(hdr));
-		pkt->ip = &ip;
-	}
+	if (hdr->flags & DCA_DETH)
+		return deliver_datagram(burst, pkt);
 	return dca_rx_packet(burst->local, pkt);
 }
 
@@ -109,7 +114,7 @@ static void find_route(struct dca_burst *burst, u16 sport)
 	burst->dst = dca_route(burst->net, source->netdev->ifindex, av, sport);
 }
 
-static enum dca_drop send_wire(struct dca_burst *burst, const struct dca_packet *pkt)
+static noinline enum dca_drop send_wire(struct dca_burst *burst, const struct dca_packet *pkt)
 {
 	struct dca_qp *qp = burst->qp;
 	struct dca_device *dev = dca_qp_dev(qp);
@@ -132,11 +137,6 @@ static enum dca_drop send_wire(struct dca_burst *burst, const struct dca_packet 
 	return DCA_DROP_NONE;
 }
 
-static __always_inline enum dca_drop send_one(struct dca_burst *burst, struct dca_packet *pkt)
-{
-	return burst->local ? send_local(burst, pkt) : send_wire(burst, pkt);
-}
-
 static enum dca_drop lose(struct dca_burst *burst, const struct dca_packet *pkt)
 {
 	struct dca_device *dev = dca_qp_dev(burst->qp);
@@ -154,13 +154,16 @@ static enum dca_drop lose(struct dca_burst *burst, const struct dca_packet *pkt)
 enum dca_drop dca_burst_send(struct dca_burst *burst, struct dca_packet *pkt)
 {
 	unsigned int copies;
+	enum dca_drop drop;
 
 	pkt->hdr.pkey = IB_DEFAULT_PKEY_FULL;
+	pkt->bytes = dca_packet_bytes(pkt);
 
 	copies = dca_intercepting() ? dca_intercept_tx(burst, pkt) : 1;
 	if (unlikely(!copies || !READ_ONCE(dca_qp_dev(burst->qp)->port_active)))
 		return lose(burst, pkt);
-	if (copies > 1)
-		send_one(burst, pkt);
-	return send_one(burst, pkt);
+	do
+		drop = burst->local ? send_local(burst, pkt) : send_wire(burst, pkt);
+	while (unlikely(--copies));
+	return drop;
 }

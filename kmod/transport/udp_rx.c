@@ -145,6 +145,7 @@ static enum dca_drop decode(struct sk_buff *skb, const struct ip_info *info, str
 		return DCA_DROP_ICRC;
 
 	pkt->payload = dca_buffer_flat(skb->data + offset + header_len);
+	pkt->bytes = dca_packet_bytes(pkt);
 	pkt->ip = skb->data;
 	return DCA_DROP_NONE;
 }

@@ -30,7 +30,7 @@ static u8 service_level(const struct ib_wc *wc)
 	return wc->network_hdr_type == RDMA_NETWORK_IPV4 ? SL_IPV4 : SL_IPV6;
 }
 
-static void write_entry(const struct dca_cq *cq, void *slot, const struct ib_wc *wc)
+static __always_inline void write_entry(const struct dca_cq *cq, void *slot, const struct ib_wc *wc)
 {
 	if (dca_pool_is_kernel(cq->pool)) {
 		*(struct ib_wc *)slot = *wc;
@@ -112,7 +112,8 @@ u32 dca_cq_sync(struct dca_cq *cq)
 }
 
 /* Whether the next CQE of @sq must wait. @cq has just been synchronised. */
-static bool holds_send(struct dca_cq *cq, struct dca_cq_sender *sender, const struct dca_ring *sq)
+static __always_inline bool holds_send(struct dca_cq *cq, struct dca_cq_sender *sender,
+				       const struct dca_ring *sq)
 {
 	lockdep_assert_held(&cq->lock);
 
@@ -179,7 +180,8 @@ int dca_cq_lose(struct dca_cq *cq)
 }
 
 /* Puts a CQE in the producer's @slot. Returns whether a completion event is due. */
-static bool append(struct dca_cq *cq, void *slot, const struct ib_wc *wc, bool solicited)
+static __always_inline bool append(struct dca_cq *cq, void *slot, const struct ib_wc *wc,
+				   bool solicited)
 {
 	trace_dca_cqe(cq, wc);
 	write_entry(cq, slot, wc);

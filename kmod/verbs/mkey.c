@@ -35,6 +35,7 @@ int dca_mkey_add(struct dca_mkey *key, struct ib_pd *ibpd, enum dca_mkey_kind ki
 void dca_mkey_remove(struct dca_mkey *key)
 {
 	dca_table_remove(to_dca_dev(key->pd->ibpd.device), DCA_TABLE_MKEY, key->handle);
+	dca_accesses_wait();
 	dca_observe_last_mkey(key);
 	trace_dca_mr(key, DCA_MKEY_DEREGISTER);
 }
@@ -50,22 +51,40 @@ struct dca_grant dca_mkey_grant(struct dca_mkey *key)
 	return grant;
 }
 
-/* Records why @value is unusable. Puts @key, the key at that index, unless it is NULL. */
-void dca_mkey_refuse(struct dca_device *dev, struct dca_mkey *key, u32 value,
-		     struct dca_failure *failure)
+/* Checks that there is a @key at @value's index, and that it is in @pd. */
+static int check_pd(const struct dca_mkey *key, struct ib_pd *pd, u32 value,
+		    struct dca_failure *failure)
 {
+	struct dca_device *dev = to_dca_dev(pd->device);
 	const u32 index = dca_mkey_index(value);
-	bool genuine = value == dca_mkey_first_value(dev, index);
+	bool genuine;
 
+	if (key && &key->pd->ibpd == pd)
+		return 0;
+
+	genuine = value == dca_mkey_first_value(dev, index);
 	if (key) {
 		genuine |= value == READ_ONCE(key->grant.value);
 		failure->cause = genuine ? DCA_CAUSE_KEY_WRONG_PD : DCA_CAUSE_KEY_UNKNOWN;
-		dca_mkey_put(key);
 	} else {
 		genuine &= dca_table_has_issued(dev, DCA_TABLE_MKEY, index);
 		failure->cause = genuine ? DCA_CAUSE_KEY_DEREGISTERED : DCA_CAUSE_KEY_UNKNOWN;
 	}
 	failure->key = value;
+	return -EINVAL;
+}
+
+/* Looks up and holds the key at @value's index, if it is in @pd. Ignores the low byte. */
+struct dca_mkey *dca_mkey_get(struct ib_pd *pd, u32 value, struct dca_failure *failure)
+{
+	struct dca_mkey *key =
+		dca_table_get(to_dca_dev(pd->device), DCA_TABLE_MKEY, dca_mkey_index(value));
+
+	if (!check_pd(key, pd, value, failure))
+		return key;
+	if (key)
+		dca_mkey_put(key);
+	return NULL;
 }
 
 /* Says why @grant does not allow @access to a range. */
@@ -82,28 +101,24 @@ int dca_grant_refuse(const struct dca_grant *grant, u64 addr, u64 length, u32 ac
 	return dca_blame(failure, DCA_CAUSE_KEY_BOUNDS);
 }
 
-static bool is_fixed(const struct dca_mkey *key)
-{
-	return key->kind <= DCA_MKEY_DMA;
-}
-
 /* Checks that @value is the key's present value, and that @qp may use it. */
 static int check_value(const struct dca_mkey *key, const struct ib_qp *qp, u32 value,
 		       struct dca_failure *failure)
 {
 	if (key->grant.value != value || !key->grant.mr)
-		return dca_blame(failure, is_fixed(key) ? DCA_CAUSE_KEY_UNKNOWN :
-							DCA_CAUSE_KEY_INVALIDATED);
+		return dca_blame(failure, dca_mkey_is_fixed(key) ? DCA_CAUSE_KEY_UNKNOWN :
+								   DCA_CAUSE_KEY_INVALIDATED);
 	if (key->grant.qpn && key->grant.qpn != qp->qp_num)
 		return dca_blame(failure, DCA_CAUSE_KEY_WRONG_QP);
 	return 0;
 }
 
-static __always_inline int access_range(struct dca_mkey *key, struct ib_qp *qp,
-					const struct rxe_sge *range, u32 access,
-					struct dca_mr_ref *ref, struct dca_failure *failure)
+static int access_range(struct dca_mkey *key, struct ib_qp *qp, const struct rxe_sge *range,
+			u32 access, struct dca_mr_ref *ref, struct dca_failure *failure)
 {
 	int err;
+
+	lockdep_assert_held(&key->lock);
 
 	if (dca_mkey_is_mw(key) && !(access & DCA_ACCESS_REMOTE))
 		return dca_blame(failure, DCA_CAUSE_KEY_WRONG_KIND);
@@ -113,48 +128,29 @@ static __always_inline int access_range(struct dca_mkey *key, struct ib_qp *qp,
 	if (err)
 		return err;
 
-	ref->key = key;
-	ref->mr = key->grant.mr;
-	ref->start = key->grant.start + (range->addr - key->grant.iova);
-	ref->count = NULL;
-	ref->paging = NULL;
-	if (!is_fixed(key)) {
-		ref->count = &key->accesses[access ? DCA_ACCESS_OTHER : DCA_ACCESS_GATHER];
-		atomic_inc(ref->count);
-	}
+	*ref = dca_grant_ref(&key->grant, range->addr);
+	ref->count = &key->accesses[access ? DCA_ACCESS_OTHER : DCA_ACCESS_GATHER];
+	atomic_inc(ref->count);
 	return 0;
 }
 
-/*
- * Checks that @qp may have @access to @range, and fills in @ref. @pd is the
- * QP's own, or for a shared receive its SRQ's. Bottom halves are off.
- */
-int dca_mkey_access(struct ib_qp *qp, struct ib_pd *pd, const struct rxe_sge *range, u32 access,
-		    struct dca_mr_ref *ref, struct dca_failure *failure)
+/* The rest of dca_mkey_access(): @key, which may be NULL, can be revoked or will be refused. */
+int dca_mkey_access_slow(struct dca_mkey *key, struct ib_qp *qp, struct ib_pd *pd,
+			 struct rxe_sge range, u32 access, struct dca_mr_ref *ref,
+			 struct dca_failure *failure)
 {
-	struct dca_mkey *key = dca_mkey_get(pd, range->lkey, failure);
-	int err = -EINVAL;
+	int err = check_pd(key, pd, range.lkey, failure);
 
-	if (key) {
-		if (is_fixed(key)) {
-			err = access_range(key, qp, range, access, ref, failure);
-		} else {
-			spin_lock(&key->lock);
-			err = access_range(key, qp, range, access, ref, failure);
-			spin_unlock(&key->lock);
-		}
-
-		if (err)
-			dca_mkey_put(key);
+	if (!err) {
+		spin_lock(&key->lock);
+		err = access_range(key, qp, &range, access, ref, failure);
+		spin_unlock(&key->lock);
 	}
-
-	if (unlikely(err)) {
-		failure->key = range->lkey;
-		failure->addr = range->addr;
-		failure->length = range->length;
+	if (err) {
+		failure->key = range.lkey;
+		failure->addr = range.addr;
+		failure->length = range.length;
 		failure->remote_key = access & DCA_ACCESS_REMOTE;
-	} else if (dca_is_strict(ref->mr) && access & DCA_ACCESS_REMOTE) {
-		dca_strict_remote_access(qp, ref, range->length);
 	}
 	return err;
 }

@@ -9,6 +9,8 @@
 #include <rdma/rdma_user_rxe.h>
 
 #include "base/failure.h"
+#include "base/intercept.h"
+#include "verbs/access.h"
 #include "verbs/context.h"
 #include "verbs/paging.h"
 
@@ -111,18 +113,16 @@ struct dca_mr {
 
 /**
  * struct dca_mr_ref - a checked range of an MR, usable until dca_mr_ref_put()
- * @key: the key that allowed it, held
  * @mr: the memory
  * @start: where the range starts in @mr's pages
- * @count: the one of @key's counts of accesses that it is in, or NULL
- * @paging: the table that dca_mr_ref_enter() has entered, or NULL
+ * @count: the one of its key's counts of accesses that it is in, or NULL
+ *
+ * It stands for an open access: see access.h.
  */
 struct dca_mr_ref {
-	struct dca_mkey *key;
 	struct dca_mr *mr;
 	u64 start;
 	atomic_t *count;
-	struct dca_paging *paging;
 };
 
 extern const struct ib_device_ops dca_mr_ops, dca_mw_ops;
@@ -135,6 +135,11 @@ static inline u32 dca_mkey_index(u32 value)
 static inline bool dca_mkey_is_mw(const struct dca_mkey *key)
 {
 	return key->kind >= DCA_MKEY_WINDOW_1;
+}
+
+static inline bool dca_mkey_is_fixed(const struct dca_mkey *key)
+{
+	return key->kind <= DCA_MKEY_DMA;
 }
 
 static inline void dca_mkey_put(struct dca_mkey *key)
@@ -152,23 +157,19 @@ static inline int dca_mr_ref_enter(struct dca_mr_ref *ref, u32 skip, u32 length,
 	if (likely(!paging))
 		return 0;
 
-	err = dca_paging_enter(paging, ref->start + skip, length, access & ~IB_ACCESS_REMOTE_READ,
+	err = dca_paging_check(paging, ref->start + skip, length, access & ~IB_ACCESS_REMOTE_READ,
 			       failure);
 	if (err)
 		failure->remote_key = access & DCA_ACCESS_REMOTE;
-	else
-		ref->paging = paging;
 	return err;
 }
 
 static inline void dca_mr_ref_put(struct dca_mr_ref *ref)
 {
-	if (unlikely(ref->paging))
-		dca_paging_leave(ref->paging);
 	/* Pairs with the acquire in has_accesses(): the copy is over before the count falls. */
-	if (ref->count)
+	if (unlikely(ref->count))
 		atomic_dec_return_release(ref->count);
-	dca_mkey_put(ref->key);
+	dca_access_end();
 }
 
 /* The pages that it holds now. */
@@ -199,43 +200,68 @@ void dca_mkey_remove(struct dca_mkey *key);
 struct dca_grant dca_mkey_grant(struct dca_mkey *key);
 
 /* The rest is for the engine, under RCU. On failure each says why in @failure. */
-void dca_mkey_refuse(struct dca_device *dev, struct dca_mkey *key, u32 value,
-		     struct dca_failure *failure);
+struct dca_mkey *dca_mkey_get(struct ib_pd *pd, u32 value, struct dca_failure *failure);
 int dca_grant_refuse(const struct dca_grant *grant, u64 addr, u64 length, u32 access,
 		     struct dca_failure *failure);
-int dca_mkey_access(struct ib_qp *qp, struct ib_pd *pd, const struct rxe_sge *range, u32 access,
-		    struct dca_mr_ref *ref, struct dca_failure *failure);
+int dca_mkey_access_slow(struct dca_mkey *key, struct ib_qp *qp, struct ib_pd *pd,
+			 struct rxe_sge range, u32 access, struct dca_mr_ref *ref,
+			 struct dca_failure *failure);
 int dca_mkey_invalidate(struct ib_qp *qp, u32 value, bool remote, struct dca_failure *failure);
 int dca_mkey_install(struct dca_mkey *key, const struct dca_grant *grant,
 		     struct dca_failure *failure);
 int dca_mr_fast_register(struct ib_qp *qp, u32 value, u32 access, struct dca_failure *failure);
 int dca_mw_bind(struct ib_qp *qp, const struct rxe_send_wr *wr, struct dca_failure *failure);
 
-/* Looks up and holds the key at @value's index, if it is in @pd. Ignores the low byte. */
-static inline struct dca_mkey *dca_mkey_get(struct ib_pd *pd, u32 value,
-					    struct dca_failure *failure)
+/* An empty range is always in bounds. */
+static inline bool dca_grant_allows(const struct dca_grant *grant, u64 addr, u64 length, u32 access)
 {
-	struct dca_device *dev = to_dca_dev(pd->device);
-	struct dca_mkey *key =
-		dca_table_get_rcu(&dev->tables[DCA_TABLE_MKEY], dca_mkey_index(value));
+	const u64 offset = addr - grant->iova;
 
-	if (likely(key && &key->pd->ibpd == pd))
-		return key;
-
-	dca_mkey_refuse(dev, key, value, failure);
-	return NULL;
+	return !(access & ~grant->access) &&
+	       (likely(offset <= grant->length && length <= grant->length - offset) || !length);
 }
 
-/* Checks that @grant allows @access to a range. An empty range is always in bounds. */
 static inline int dca_grant_check(const struct dca_grant *grant, u64 addr, u64 length, u32 access,
 				  struct dca_failure *failure)
 {
-	const u64 offset = addr - grant->iova;
-	const bool inside = offset <= grant->length && length <= grant->length - offset;
-
-	if (likely(!(access & ~grant->access) && (inside || !length)))
+	if (dca_grant_allows(grant, addr, length, access))
 		return 0;
 	return dca_grant_refuse(grant, addr, length, access, failure);
+}
+
+static inline struct dca_mr_ref dca_grant_ref(const struct dca_grant *grant, u64 addr)
+{
+	return (struct dca_mr_ref){ grant->mr, grant->start + (addr - grant->iova) };
+}
+
+/*
+ * Checks that @qp may have @access to @range, and fills in @ref. @pd is the
+ * QP's own, or for a shared receive its SRQ's. Bottom halves are off.
+ */
+static __always_inline int dca_mkey_access(struct ib_qp *qp, struct ib_pd *pd, struct rxe_sge range,
+					   u32 access, struct dca_mr_ref *ref,
+					   struct dca_failure *failure)
+{
+	struct dca_handle *handle;
+	struct dca_mkey *key;
+
+	dca_access_begin();
+	handle = dca_table_find(to_dca_dev(pd->device)->tables, DCA_TABLE_MKEY,
+				dca_mkey_index(range.lkey));
+	key = handle ? handle->object : NULL;
+
+	if (likely(key && dca_mkey_is_fixed(key) && &key->pd->ibpd == pd &&
+		   key->grant.value == range.lkey &&
+		   dca_grant_allows(&key->grant, range.addr, range.length, access))) {
+		*ref = dca_grant_ref(&key->grant, range.addr);
+	} else if (dca_mkey_access_slow(key, qp, pd, range, access, ref, failure)) {
+		dca_access_end();
+		return -EINVAL;
+	}
+
+	if (access & DCA_ACCESS_REMOTE && dca_is_strict(ref->mr))
+		dca_strict_remote_access(qp, ref, range.length);
+	return 0;
 }
 
 #endif /* DCA_VERBS_MKEY_H */

@@ -249,9 +249,7 @@ static struct dca_paging *find_paging(struct ib_pd *ibpd, const struct ib_sge *s
 	struct dca_failure ignored;
 	struct dca_mkey *key;
 
-	rcu_read_lock();
 	key = dca_mkey_get(ibpd, sge->lkey, &ignored);
-	rcu_read_unlock();
 	if (!key)
 		return ERR_PTR(-ENOENT);
 

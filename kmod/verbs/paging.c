@@ -2,11 +2,12 @@
 /*
  * ib_umem_odp is of no use here. It allocates for every page of the region at once, and
  * its table is under a mutex, which the engine cannot take. So the table is sparse, the
- * engine counts itself in and out of it, and an invalidation waits for that count.
+ * engine reads it inside an access, and an invalidation waits for those: see access.h.
  */
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
 
+#include "verbs/access.h"
 #include "verbs/paging.h"
 #include "verbs/trace.h"
 
@@ -15,17 +16,13 @@
 /* Pages that are faulted in, and then entered, at a time. */
 #define BATCH 32
 
-/* Returns 0 if the range is all there, and it then stays until dca_paging_leave(). */
-int dca_paging_enter(struct dca_paging *paging, u64 pos, u32 length, bool write,
+/* Returns 0 if the range is all there, and it then stays until the caller's access ends. */
+int dca_paging_check(struct dca_paging *paging, u64 pos, u32 length, bool write,
 		     struct dca_failure *failure)
 {
 	XA_STATE(xas, &paging->pages, pos >> PAGE_SHIFT);
 	const u64 end = pos + length;
 	void *entry;
-
-	atomic_inc(&paging->accesses);
-	/* Either take_out() sees our count, or we see that it has closed the table. */
-	smp_mb__after_atomic();
 
 	/* Pairs with the release in take_out(). */
 	if (!smp_load_acquire(&paging->closed)) {
@@ -36,7 +33,6 @@ int dca_paging_enter(struct dca_paging *paging, u64 pos, u32 length, bool write,
 				return 0;
 		}
 	}
-	dca_paging_leave(paging);
 
 	pos = max(pos, (u64)xas.xa_index << PAGE_SHIFT);
 	failure->paging = paging;
@@ -47,7 +43,6 @@ int dca_paging_enter(struct dca_paging *paging, u64 pos, u32 length, bool write,
 	return dca_blame(failure, DCA_CAUSE_PAGE_FAULT);
 }
 
-/* Each access is one packet's copy on another CPU, so the wait is short. */
 static void take_out(struct dca_paging *paging, unsigned long first, unsigned long last,
 		     bool may_sleep)
 {
@@ -57,11 +52,7 @@ static void take_out(struct dca_paging *paging, unsigned long first, unsigned lo
 	lockdep_assert_held(&paging->lock);
 
 	WRITE_ONCE(paging->closed, true);
-	/* Pairs with the barrier in dca_paging_enter(). */
-	smp_mb();
-	/* Pairs with the release in dca_paging_leave(). */
-	while (atomic_read_acquire(&paging->accesses))
-		cpu_relax();
+	dca_accesses_wait();
 
 	xa_for_each_range(&paging->pages, index, entry, first, last) {
 		xa_erase(&paging->pages, index);

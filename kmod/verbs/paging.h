@@ -24,7 +24,6 @@
  * @pages: kernel addresses by page from @base, tagged if they are writable
  * @present: how many
  * @closed: pages are being taken out, and no access may start
- * @accesses: copies that are under way, each with bottom halves off
  * @rcu: for freeing it
  */
 struct dca_paging {
@@ -37,7 +36,6 @@ struct dca_paging {
 	struct xarray pages;
 	unsigned long present;
 	bool closed;
-	atomic_t accesses;
 	struct rcu_head rcu;
 };
 
@@ -49,17 +47,11 @@ struct dca_paging *dca_paging_create(struct dca_pool *pool, u32 key, u64 start, 
 void dca_paging_put(struct dca_paging *paging);
 long dca_paging_fill(struct dca_paging *paging, unsigned long addr, u32 length, enum dca_fill how);
 
-/* The rest is for the engine, under RCU. A position counts from @base. */
-int dca_paging_enter(struct dca_paging *paging, u64 pos, u32 length, bool write,
+/* The rest is for the engine, under RCU and inside an access. A position counts from @base. */
+int dca_paging_check(struct dca_paging *paging, u64 pos, u32 length, bool write,
 		     struct dca_failure *failure);
 
-static inline void dca_paging_leave(struct dca_paging *paging)
-{
-	/* Pairs with the acquire in take_out(): the copy is over before the count falls. */
-	atomic_dec_return_release(&paging->accesses);
-}
-
-/* The page at @pos, which dca_paging_enter() has found. */
+/* The page at @pos, which dca_paging_check() has found. */
 static inline void *dca_paging_page(struct dca_paging *paging, u64 pos)
 {
 	return xa_untag_pointer(xa_load(&paging->pages, pos >> PAGE_SHIFT));

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "verbs/access.c"
 #include "verbs/ah.c"
 #include "verbs/context.c"
 #include "verbs/cq.c"
