@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// The input stands for the rules, the histories, the notes and the connections.
+// The input stands for the rules, the histories, the notes, the connections and a cluster.
+#include "sources/cluster_record.h"
 #include "sources/injector_records.h"
 #include "sources/note_records.h"
 #include "tool_checks.h"
@@ -21,6 +22,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         for (const Connection &end : parse_connections(connections).ends)
             report.waits.push_back(end.ending().value_or(Remark()).text());
     });
+    fuzz::accepts([&] { parse_cluster("cluster", fuzz::as_text(data, size)); });
     fuzz::check_text(report_text(report));
     fuzz::check_text(report_junit(report));
     fuzz::check_json(report_json(report));

@@ -15,7 +15,7 @@
 duration=${1:-60} seed=${2:-1}
 [[ $duration =~ ^[0-9]+$ && $seed =~ ^[0-9]+$ ]] || fail "usage: stress.sh [SECONDS [SEED]]"
 
-readonly ACTORS=(traffic traffic victim meddler wire reader tuner squeezer)
+readonly ACTORS=(traffic traffic streamer victim meddler wire reader tuner squeezer invalidator)
 readonly DISASTERS=(remove_links unload_rxe unload_dca remove_netdev take_netdev_down)
 readonly ALL_OPS=send,write,read,fetch-add,compare-swap
 # The checking kernel is so much slower that actors at the usual pace would starve the traffic.
@@ -132,27 +132,41 @@ has_vanished() {
 
 # The actors. Each is called again and again until the disaster.
 
-# choose_local_load: the same, with what rxe lacks or would pay dearly for.
-choose_local_load() {
+# Adds to $options what rxe lacks, or would pay dearly for.
+choose_extras() {
 	local memory cqs
 
-	choose_load 2500
 	pick memory '' '' --on-demand
 	pick cqs '' '' '--own-cq 512'
 	read -ra options <<<"${options[*]} $memory $cqs"
 }
 
-traffic() {
+# verify_locally: one run with $options, now and then in strict mode.
+verify_locally() {
 	local mode
 
-	choose_local_load
 	pick mode '' '' '' "rdma-dca-stat run --strict --seed $RANDOM --fail-on misuse --"
 	# shellcheck disable=SC2086
 	attempt struck $mode rdma-dca-stat load -d dca1 "${options[@]}"
 }
 
+traffic() {
+	choose_load 2500
+	choose_extras
+	verify_locally
+}
+
+# Most of a short run is its start and its end. This one keeps the engine busy.
+streamer() {
+	options=(--no-memory --quiet --json --seed "$RANDOM" --op "$ALL_OPS" --qps 9 --size 256 --min-size 0
+		-t $((2 * SLOWNESS)) --ack-timeout 18 --timeout 60)
+	choose_extras
+	verify_locally
+}
+
 victim() {
-	choose_local_load
+	choose_load 2500
+	choose_extras
 	attempt was_killed timeout --foreground -s KILL "$((RANDOM % 4)).$((1 + RANDOM % 9))" \
 		rdma-dca-stat load -d dca1 "${options[@]}" --hold 60
 }
@@ -267,6 +281,18 @@ squeezer() {
 	printf - >>"$WORK/squeezes"
 }
 
+# Clearing a process's soft-dirty bits takes all its pages out of its on-demand MRs.
+invalidator() {
+	local pid
+
+	for pid in $(pgrep -f '^rdma-dca-stat load .*--on-demand' || true); do
+		for _ in {1..20}; do
+			{ echo 4 >"/proc/$pid/clear_refs"; } 2>/dev/null || break
+		done
+	done
+	pause 1
+}
+
 # The disasters.
 
 remove_links() {
@@ -343,7 +369,8 @@ round() {
 	done
 	sleep "$2"
 	(wait_until 150 floors_are_reached) || { status=1 && ps -C rdma-dca-stat -o pid,stat,wchan:24,args; }
-	echo "verified by $SECONDS s: $(verified traffic) on one device, $(verified wire) on the wire"
+	echo "verified by $SECONDS s: $(verified traffic) on one device, $(verified streamer) in streams," \
+		"$(verified wire) on the wire; $(counter dca1 odp_invalidations) pages invalidated"
 	: >"$WORK/struck"
 	"$disaster"
 	for actor in "${actors[@]}"; do

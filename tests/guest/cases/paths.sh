@@ -44,6 +44,23 @@ unreliable_behind_tbf() {
 	assert_eq "$(counter dca0 netdev_refusals)" "$before" refusals
 }
 
+stuck_names_a_busy_path() {
+	local sender
+
+	tc qdisc replace dev veth0 root tbf rate 8kbit burst 32kb limit 1mb
+	verbs_env dca0 dca1 4
+	"$BIN/verbs-test" --gtest_filter='Paths.*UcSend' >/dev/null &
+	sender=$!
+	wait_until 30 waits_for_its_path
+	kill "$sender"
+	wait "$sender" || true
+	tc qdisc del dev veth0 root
+}
+
+waits_for_its_path() {
+	[[ $(rdma-dca-stat stuck --json || true) == *'"path_busy"'*"the netdev's queue is full"* ]]
+}
+
 # The device and the module go while the queue still has their packets.
 packets_outlive_the_module() {
 	tc qdisc replace dev veth0 root tbf rate 8kbit burst 32kb limit 1mb
@@ -63,4 +80,5 @@ check 'READs behind a short queue' reading_through netem rate 50mbit limit 12
 check 'UC and UD behind tbf' unreliable_behind_tbf
 check 'UC behind netem, which only refuses' through 'Paths.*UcSend' netem rate 100mbit limit 100
 check 'QPs that are gone, or whose peers are' through 'Paths.AreNot*:Paths.Outlive*' "${TBF[@]}"
+check 'stuck says that a request waits for its path' stuck_names_a_busy_path
 check 'packets may outlive the module' packets_outlive_the_module

@@ -274,6 +274,26 @@ TEST_F(Confinement, TheMemoryCgroupPaysForRingsAndRecords)
     EXPECT_TRUE(eventually([&] { return charged() + kMegabyte < attached; }));
 }
 
+TEST_F(Confinement, TheMemoryCgroupPaysForCompletions)
+{
+    constexpr uint64_t kCompletions = 32768;
+    const Setting idle = parameter("dca_idle_ms", kNeverDetach);
+    Child user = confined([](const Node &node) {
+        const Pair ends = connected(node, node, {.cq_entries = kCompletions});
+        Child::pause();
+        for (uint64_t id = 0; id < kCompletions; ++id) {
+            ends.a.post({.opcode = IBV_WR_RDMA_WRITE, .id = id, .length = 0});
+        }
+        Child::pause();
+    });
+    user.await_pause();
+    const uint64_t empty = charged();
+    user.resume();
+    user.await_pause();
+    // They fill 2 MB that the program has never touched.
+    EXPECT_GT(charged(), empty + (1U << 20U));
+}
+
 TEST_F(Confinement, RingsArePackedBeforeAnythingIsKilled)
 {
     const Setting idle = parameter("dca_idle_ms", kNeverDetach);

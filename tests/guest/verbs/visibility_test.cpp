@@ -12,31 +12,38 @@ constexpr uint32_t kTrain = 64 * 1024;
 
 class Revocation : public VerbsTest {
 public:
-    // Revokes a window while a thread WRITEs through it. As soon as that has completed it clears
+    static constexpr int kTrials = 60;
+
+    // Revokes `rkey` while a thread WRITEs through it. As soon as that has completed it clears
     // the end of the memory, where a copy that was under way has yet to arrive.
+    static void race_once(Pair &ends, uint32_t rkey, int trial, const std::function<void()> &revoke)
+    {
+        ends.a.target.rkey = rkey;
+        ends.a.fill(0, kTrain, trial);
+
+        std::atomic<int> writes = 0;
+        std::jthread writer([&] {
+            do {
+                ends.a.post({.opcode = IBV_WR_RDMA_WRITE, .length = kTrain});
+                ++writes;
+            } while (ends.a.next().status == IBV_WC_SUCCESS);
+        });
+        while (writes < 2) {
+            std::this_thread::yield();
+        }
+        revoke();
+        std::atomic_ref(ends.b.word(kTrain - 8)) = 0;
+        writer.join();
+        EXPECT_EQ(ends.b.word(kTrain - 8), 0U) << "a write landed late in trial " << trial;
+    }
+
     void race(ibv_mw_type type, const std::function<void(const Endpoint &, Window &)> &revoke)
     {
-        for (int trial = 0; trial < 60 && !HasFailure(); ++trial) {
+        for (int trial = 0; trial < kTrials && !HasFailure(); ++trial) {
             Pair ends = pair({.memory = kTrain});
             Window window(verbs::checked(ibv_alloc_mw(responder.pd.get(), type), "no MW"));
             ASSERT_TRUE(binds(ends.b, *window, range(ends.b, kTrain)));
-            ends.a.target.rkey = window->rkey;
-            ends.a.fill(0, kTrain, trial);
-
-            std::atomic<int> writes = 0;
-            std::jthread writer([&] {
-                do {
-                    ends.a.post({.opcode = IBV_WR_RDMA_WRITE, .length = kTrain});
-                    ++writes;
-                } while (ends.a.next().status == IBV_WC_SUCCESS);
-            });
-            while (writes < 2) {
-                std::this_thread::yield();
-            }
-            revoke(ends.b, window);
-            std::atomic_ref(ends.b.word(kTrain - 8)) = 0;
-            writer.join();
-            EXPECT_EQ(ends.b.word(kTrain - 8), 0U) << "a write landed late in trial " << trial;
+            race_once(ends, window->rkey, trial, [&] { revoke(ends.b, window); });
         }
     }
 
@@ -70,6 +77,18 @@ TEST_F(Revocation, ByBindingElsewhereEndsEveryWrite)
 TEST_F(Revocation, ByDeallocationEndsEveryWrite)
 {
     race(IBV_MW_TYPE_2, [](const Endpoint & /*end*/, Window &window) { window.reset(); });
+}
+
+TEST_F(Revocation, ByDeregistrationEndsEveryWrite)
+{
+    for (int trial = 0; trial < kTrials && !HasFailure(); ++trial) {
+        Pair ends = pair({.memory = kTrain});
+        ibv_mr *mr =
+            verbs::checked(ibv_reg_mr(responder.pd.get(), ends.b.memory.bytes().data(), kTrain,
+                                      IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE),
+                           "no MR");
+        race_once(ends, mr->rkey, trial, [&] { EXPECT_EQ(ibv_dereg_mr(mr), 0); });
+    }
 }
 
 using Placement = VerbsTest;
