@@ -7,6 +7,9 @@ needs := INET NETFILTER CRC32 INFINIBAND_USER_ACCESS INFINIBAND_USER_MEM INFINIB
 lacking := $(strip $(foreach option,$(needs:%=CONFIG_%),$(if $($(option)),,$(option))))
 $(if $(and $(CONFIG_MODULES),$(lacking)),$(error rdma_dca needs a kernel with $(lacking)))
 
+# The engine keeps data for each CPU, and is waited for by spinning, with only bottom halves off.
+$(if $(CONFIG_PREEMPT_RT),$(error rdma_dca needs a kernel without CONFIG_PREEMPT_RT))
+
 # The folders, lowest first. Each may use only those before it: see docs/architecture.md.
 layers := base wire pool core verbs transport qp diag strict inject
 

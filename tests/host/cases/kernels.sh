@@ -46,6 +46,7 @@ a_missing_option_is_named() {
 	assert_fails 'was built without CONFIG_9P_FS CONFIG_INFINIBAND_USER_ACCESS$' "$VM/guest" --kernel tree -- true
 	assert_fails 'neither a configured build tree nor' "$VM/guest" --kernel empty -- true
 	assert_fails 'needs a kernel with CONFIG_NETFILTER' env VARIANT=lacking "$VM/build-module" 6.12 CONFIG_NETFILTER=
+	assert_fails 'without CONFIG_PREEMPT_RT' env VARIANT=lacking "$VM/build-module" 6.12 CONFIG_PREEMPT_RT=y
 	assert_fails 'needs ARCH=arm64' "$VM/guest" --kernel 6.12-16k -- true
 }
 
