@@ -141,13 +141,13 @@ choose_extras() {
 	read -ra options <<<"${options[*]} $memory $cqs"
 }
 
-# verify_locally: one run with $options, now and then in strict mode.
+# verify_locally [LAUNCHER...]: one run with $options, now and then in strict mode.
 verify_locally() {
 	local mode
 
 	pick mode '' '' '' "rdma-dca-stat run --strict --seed $RANDOM --fail-on misuse --"
 	# shellcheck disable=SC2086
-	attempt struck $mode rdma-dca-stat load -d dca1 "${options[@]}"
+	attempt struck "$@" $mode rdma-dca-stat load -d dca1 "${options[@]}"
 }
 
 traffic() {
@@ -156,12 +156,16 @@ traffic() {
 	verify_locally
 }
 
-# Most of a short run is its start and its end. This one keeps the engine busy.
+# Most of a short run is its start and its end. This one keeps the engine busy, ahead of the
+# other actors, until the round waits only for them.
 streamer() {
+	local left=$((calm_until - SECONDS))
+
+	((left > 0)) || { sleep 1 && return; }
 	options=(--no-memory --quiet --json --seed "$RANDOM" --op "$ALL_OPS" --qps 9 --size 256 --min-size 0
-		-t $((2 * SLOWNESS)) --ack-timeout 18 --timeout 60)
+		-t $((left < 4 * SLOWNESS ? left : 4 * SLOWNESS)) --ack-timeout 18 --timeout 60)
 	choose_extras
-	verify_locally
+	verify_locally nice -n -10
 }
 
 victim() {
@@ -362,6 +366,7 @@ round() {
 	defer sysctl -q "vm.min_free_kbytes=$min_free"
 	topology_veth
 	topology_local dca1
+	calm_until=$((SECONDS + $2))
 	for actor in "${ACTORS[@]}"; do
 		actor_seed=$RANDOM
 		act "$actor" "$actor_seed" &
@@ -385,7 +390,7 @@ round() {
 
 min_free=$(</proc/sys/vm/min_free_kbytes)
 calm=15
-[[ $GUEST_KERNEL != debug ]] || calm=60
+[[ $GUEST_KERNEL != debug ]] || calm=240
 
 SECONDS=0
 for ((number = 1; number == 1 || SECONDS < duration; number++)); do
