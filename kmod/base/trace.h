@@ -16,6 +16,8 @@
 
 #define DCA_RING_WORDS(X) X(DCA_RING_, SQ) X(DCA_RING_, RQ) X(DCA_RING_, SRQ) X(DCA_RING_, CQ)
 
+#define DCA_QP_TYPE_WORDS(X) X(IB_QPT_, GSI) X(IB_QPT_, RC) X(IB_QPT_, UC) X(IB_QPT_, UD)
+
 #define DCA_STATE_WORDS(X)                                                 \
 	X(IB_QPS_, RESET) X(IB_QPS_, INIT) X(IB_QPS_, RTR) X(IB_QPS_, RTS) \
 	X(IB_QPS_, SQD) X(IB_QPS_, SQE) X(IB_QPS_, ERR)

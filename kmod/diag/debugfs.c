@@ -67,6 +67,7 @@ static void show_device(struct dca_device *dev)
 	dev->debugfs.root = dir;
 	debugfs_create_file("stats", 0444, dir, dev, &dca_stats_fops);
 	debugfs_create_file("stats_reset", 0200, dir, dev, &dca_stats_reset_fops);
+	debugfs_create_file("qp_states", 0444, dir, dev, &dca_qp_states_fops);
 	debugfs_create_file("qp_counters", 0444, dir, dev, &dca_qp_counters_fops);
 	debugfs_create_file("dump", 0600, dir, dev, &dca_dump_fops);
 	debugfs_create_file("snapshots", 0400, dir, dev, &dca_snapshots_fops);

@@ -27,7 +27,8 @@ void dca_put_name(struct seq_file *m, const char *key, const char *name);
 ssize_t dca_read_nothing(struct file *file, char __user *buf, size_t count, loff_t *pos);
 
 extern const struct file_operations dca_pools_fops, dca_mstats_fops;
-extern const struct file_operations dca_qps_fops, dca_held_fops, dca_qp_counters_fops;
+extern const struct file_operations dca_qps_fops, dca_held_fops, dca_qp_states_fops,
+	dca_qp_counters_fops;
 extern const struct file_operations dca_stats_fops, dca_stats_reset_fops;
 extern const struct file_operations dca_dump_fops, dca_snapshots_fops;
 extern const struct file_operations dca_snapshot_level_fops, dca_snapshot_coredump_fops;

@@ -4,6 +4,7 @@
  * read takes up where the last left off, in linear time, whatever has come or
  * gone meanwhile. One QP is held at a time, and none between reads.
  */
+#include "base/trace.h"
 #include "diag/debugfs.h"
 #include "diag/qp_report.h"
 
@@ -136,6 +137,27 @@ static void held_row(struct seq_file *m, const struct dca_qp *qp)
 }
 
 DEFINE_QP_FILE(held, one_process);
+
+/* Netlink has the same, but ib_core takes quadratic time to list QPs there. */
+static void qp_states_heading(struct seq_file *m)
+{
+	seq_printf(m, "%-10s %-10s %-5s %-6s %-10s %s\n", "QPN", "PID", "Type", "State", "Peer",
+		   "MTU");
+}
+
+static void qp_states_row(struct seq_file *m, const struct dca_qp *qp)
+{
+#define NAMED(prefix, word) [prefix##word] = #word,
+	static const char *const types[] = { DCA_QP_TYPE_WORDS(NAMED) };
+	static const char *const states[] = { DCA_STATE_WORDS(NAMED) };
+
+	seq_printf(m, "%-10u ", qp->ibqp.qp_num);
+	dca_debugfs_put_owner(m, qp->pool);
+	seq_printf(m, " %-5s %-6s %-10u %u\n", types[qp->ibqp.qp_type], states[dca_qp_state(qp)],
+		   READ_ONCE(qp->attr.dest_qpn), READ_ONCE(qp->attr.mtu));
+}
+
+DEFINE_QP_FILE(qp_states, whole_device);
 
 static void qp_counters_heading(struct seq_file *m)
 {

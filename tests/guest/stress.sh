@@ -238,7 +238,7 @@ reader() {
 	local command
 
 	pick command "cat $DEBUGFS/*/dca/pool $DEBUGFS/*/dca/qp $DEBUGFS/*/dca/*/*" \
-		"cat $DEBUGFS/*/stats $DEBUGFS/*/qp_counters $DEBUGFS/*/snapshots" \
+		"cat $DEBUGFS/*/stats $DEBUGFS/*/qp_* $DEBUGFS/*/snapshots" \
 		"rdma -dd resource show qp" "rdma -r resource show qp link dca1" \
 		"rdma-dca-stat qp" "rdma-dca-stat why" \
 		"dump_a_qp FULL_QPC $RANDOM" "dump_a_qp SND_BUFF $RANDOM" "dump_a_qp RCV_BUFF $RANDOM"

@@ -17,7 +17,8 @@ using namespace std::chrono_literals;
 using Clock = StopSignals::Clock;
 
 constexpr auto min_interval = 50ms;
-/// Netlink takes quadratic time to list QPs, so beyond this their verbs state is left out.
+/// Netlink takes quadratic time to list other drivers' QPs, so beyond this their verbs state is
+/// left out.
 constexpr size_t max_qps_with_verbs_state = 20'000;
 
 void write_sample(const Monitor &monitor)

@@ -62,14 +62,13 @@ void collect_contexts(const Source &source, const Device &device, Files &files,
     }
 }
 
-void collect_netlink(Model &model)
+void collect_netlink(const Source &source, Model &model)
 {
     for (Device &device : model.devices) {
         if (!device.index)
             continue;
-        Netlink netlink(device.network);
-        device.qps = netlink.qps(*device.index);
-        for (const Pid pid : netlink.users(*device.index))
+        device.qps = source.verbs_qps(device, model.gaps);
+        for (const Pid pid : Netlink(device.network).users(*device.index))
             model.commands[pid] = process_command(pid).value_or("");
     }
 }
@@ -140,7 +139,7 @@ void collect(const Source &source, Files &files, std::vector<Gap> &gaps)
             copy_file(source.debugfs(), file, files, gaps);
     }
     if (source.live()) {
-        collect_netlink(model);
+        collect_netlink(source, model);
         collect_sites(source, files);
         files[bundle_paths::cm_ids] = format_cm_ids(read_cm_ids(source, model.devices));
         if (const Cluster cluster = source.cluster(); !cluster.nodes.empty())

@@ -106,6 +106,31 @@ void parse_attached_qps(LineReader &lines, std::vector<Qp> &qps, std::vector<Gap
     }
 }
 
+std::vector<Qp> parse_qp_states(LineReader &lines, std::vector<Gap> &gaps)
+{
+    TextTable table(lines, {"QPN", "PID", "Type", "State", "Peer", "MTU"}, gaps);
+    const auto qpn = table.column("QPN");
+    const auto pid = table.column("PID");
+    const auto type = table.column("Type");
+    const auto state = table.column("State");
+    const auto peer = table.column("Peer");
+    const auto mtu = table.column("MTU");
+
+    std::vector<Qp> qps;
+    while (table.next_row()) {
+        Qp &qp = qps.emplace_back();
+        qp.qpn = table.qpn(qpn);
+        qp.pid = table.pid(pid);
+        qp.type = table.word(type);
+        qp.verbs_state = table.word(state);
+        if (const uint32_t peer_qpn = table.qpn(peer))
+            qp.peer_qpn = peer_qpn;
+        qp.path_mtu = table.number(mtu);
+    }
+    sort_and_drop_repeats(lines, qps, gaps);
+    return qps;
+}
+
 void parse_qp_counters(LineReader &lines, Device &device, std::vector<Gap> &gaps)
 {
     TextTable table(lines, {"QPN", "PID"}, gaps);

@@ -16,6 +16,9 @@ std::vector<Qp> parse_qps(LineReader &lines, std::vector<Gap> &gaps);
 /// dca/<pid>/qp: adds the pages held to those of the sorted `qps` that it lists.
 void parse_attached_qps(LineReader &lines, std::vector<Qp> &qps, std::vector<Gap> &gaps);
 
+/// qp_states: what netlink would tell, sorted by QPN
+std::vector<Qp> parse_qp_states(LineReader &lines, std::vector<Gap> &gaps);
+
 /// qp_counters: adds to the device's sorted QPs.
 void parse_qp_counters(LineReader &lines, Device &device, std::vector<Gap> &gaps);
 

@@ -4,6 +4,7 @@
 #include "sources/bundle.h"
 #include "sources/cluster_record.h"
 #include "sources/debugfs.h"
+#include "sources/formats.h"
 #include "sources/netlink.h"
 #include "sources/procfs.h"
 #include "util/error.h"
@@ -189,6 +190,18 @@ Model Source::list_devices(const Parts &parts) const
     return model;
 }
 
+std::vector<Qp> Source::verbs_qps(const Device &device, std::vector<Gap> &gaps) const
+{
+    // Netlink takes quadratic time to list them, so it is left for those who have no such file.
+    const std::string path = device.directory + "/qp_states";
+    const auto text = device.directory.empty() ? std::nullopt : debugfs_->read(path);
+    if (!text)
+        return Netlink(device.network).qps(device.index.value());
+
+    LineReader lines(debugfs_->locate(path), *text);
+    return parse_qp_states(lines, gaps);
+}
+
 Model Source::try_read(const Parts &parts) const
 {
     Model model = list_devices(parts);
@@ -196,14 +209,13 @@ Model Source::try_read(const Parts &parts) const
                   [&](const Device &device) { return !is_named(device, globals_.device); });
 
     for (Device &device : model.devices) {
-        std::vector<Qp> verbs_qps = std::exchange(device.qps, {});
+        std::vector<Qp> saved_qps = std::exchange(device.qps, {});
         if (!device.directory.empty())
             read_debugfs_device(*debugfs_, parts, device, model);
         if (!parts.qp_verbs && (!parts.qps || device.has_pools))
             continue;
-        if (live_ && device.index)
-            verbs_qps = Netlink(device.network).qps(*device.index);
-        merge_verbs_qps(device, std::move(verbs_qps));
+        merge_verbs_qps(device, live_ && device.index ? verbs_qps(device, model.gaps)
+                                                      : std::move(saved_qps));
     }
 
     if (globals_.pid)

@@ -35,6 +35,9 @@ public:
     /// Throws the reason if `model`, from try_read(), has no device.
     void require_device(const Model &model) const;
 
+    /// The QPs of a live device that has an index, with their types and verbs states.
+    [[nodiscard]] std::vector<Qp> verbs_qps(const Device &device, std::vector<Gap> &gaps) const;
+
     /// Whether this is the running kernel, which can be asked and written to.
     [[nodiscard]] bool live() const { return live_; }
     /// Device::directory is a path in it.

@@ -52,7 +52,7 @@ stats() {
 reports_are_read_only() {
 	local modes
 
-	modes=$(find "$files"/{dca,stats,qp_counters} -type f -printf '%M %p\n')
+	modes=$(find "$files"/{dca,stats,qp_states,qp_counters} -type f -printf '%M %p\n')
 	assert_match "$modes" "/dca/$pid/mstats\$"
 	assert_no_match "$modes" '^[^ ]*w'
 }
@@ -60,7 +60,7 @@ reports_are_read_only() {
 no_kernel_address() {
 	local text
 
-	text=$(find "$files"/{dca,stats,qp_counters} -type f -exec cat {} +)
+	text=$(find "$files"/{dca,stats,qp_states,qp_counters} -type f -exec cat {} +)
 	assert_match "$text" '^1 .* kernel '
 	assert_no_match "$text" 'ffff[0-9a-f]{12}'
 }
@@ -93,6 +93,8 @@ check "dca/PID/qp" table "dca/$pid/qp" '%-10s %-10s %-10s %-10s %s' 'QPN Total(k
 	'[0-9]+ 32 0 0 32'
 check "dca/kernel/qp" table dca/kernel/qp '%-10s %-10s %-10s %-10s %s' 'QPN Total(kB) SQ(kB) SGE(kB) RQ(kB)' \
 	'1 [0-9]+ [0-9]+ 0 [0-9]+'
+check "qp_states" table qp_states '%-10s %-10s %-5s %-6s %-10s %s' 'QPN PID Type State Peer MTU' \
+	'1 kernel GSI RTS 0 0' "[0-9]+ $pid RC INIT 0 0"
 check "dca/PID/mstats" mstats "$pid"
 check "dca/kernel/mstats" mstats kernel
 check "stats" stats
