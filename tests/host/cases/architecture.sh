@@ -23,7 +23,7 @@ walk_through_names_real_functions() {
 	mapfile -t steps < <(grep -oP '^\| `\K\S+\.c` \| `\w+' "$TOP/docs/send.md" | tr -d '`|')
 	assert_num "${#steps[@]}" -gt 15 steps
 	for step in "${steps[@]}"; do
-		assert_match "$(<"$TOP/kmod/${step%% *}")" "^[a-z].*[ *]${step##* }\("
+		assert_match "$(<"$TOP/kmod/${step%% *}")" "^[a-z_].*[ *]${step##* }\("
 	done
 }
 
