@@ -47,7 +47,7 @@ unreliable_behind_tbf() {
 stuck_names_a_busy_path() {
 	local sender
 
-	tc qdisc replace dev veth0 root tbf rate 8kbit burst 32kb limit 1mb
+	tc qdisc replace dev veth0 root tbf rate 1mbit burst 32kb limit 1mb
 	verbs_env dca0 dca1 4
 	"$BIN/verbs-test" --gtest_filter='Paths.*UcSend' >/dev/null &
 	sender=$!
@@ -58,7 +58,7 @@ stuck_names_a_busy_path() {
 }
 
 waits_for_its_path() {
-	[[ $(rdma-dca-stat stuck --json || true) == *'"path_busy"'*"the netdev's queue is full"* ]]
+	[[ $(rdma-dca-stat stuck --for 1ms --json || true) == *'"path_busy"'*"the netdev's queue is full"* ]]
 }
 
 # The device and the module go while the queue still has their packets.
