@@ -24,7 +24,7 @@ def verdict:
 def comparisons:
   map(select(.kind == "comparison") | .unit as $unit
     | [.title, (.ours, .baseline | figure($unit)), ratio, verdict])
-  | table(["Case", "dca", ({speed: "rxe, or as named", instructions: "rxe, or as named", wire: "rxe, or as named", inject: "Baseline", strict: "Default", paging: "Pinned"}[$part] // "rxe"), "Ratio", "Target"]);
+  | table(["Case", "dca", ({speed: "rxe, or as named", instructions: "rxe, or as named", wire: "rxe, or as named", inject: "Baseline", strict: "Default", paging: "Pinned", million: "Of 10,000"}[$part] // "rxe"), "Ratio", "Target"]);
 
 def footprints:
   map(select(.kind == "footprint"))
