@@ -132,45 +132,45 @@ has_vanished() {
 
 # The actors. Each is called again and again until the disaster.
 
-# Adds to $options what rxe lacks, or would pay dearly for.
-choose_extras() {
+# choose_local_load: the same, with what rxe lacks or would pay dearly for.
+choose_local_load() {
 	local memory cqs
 
+	choose_load 2500
 	pick memory '' '' --on-demand
 	pick cqs '' '' '--own-cq 512'
 	read -ra options <<<"${options[*]} $memory $cqs"
 }
 
-# verify_locally [LAUNCHER...]: one run with $options, now and then in strict mode.
-verify_locally() {
-	local mode
-
-	pick mode '' '' '' "rdma-dca-stat run --strict --seed $RANDOM --fail-on misuse --"
-	# shellcheck disable=SC2086
-	attempt struck "$@" $mode rdma-dca-stat load -d dca1 "${options[@]}"
+# strictly COMMAND...: load's receives share their buffers, and it clears one that others wait on.
+strictly() {
+	rdma-dca-stat run --strict --seed $((seed * 1000 + turn)) --fail-on misuse \
+		--suppress <(echo 'buffer-modified *Responder::post*') -- "$@"
 }
 
 traffic() {
-	choose_load 2500
-	choose_extras
-	verify_locally
+	local mode
+
+	choose_local_load
+	pick mode command command command strictly
+	attempt struck "$mode" rdma-dca-stat load -d dca1 "${options[@]}"
 }
 
 # Most of a short run is its start and its end. This one keeps the engine busy, ahead of the
 # other actors, until the round waits only for them.
 streamer() {
-	local left=$((calm_until - SECONDS))
+	local left=$((calm_until - SECONDS)) extra mode=command
 
 	((left > 0)) || { sleep 1 && return; }
-	options=(--no-memory --quiet --json --seed "$RANDOM" --op "$ALL_OPS" --qps 9 --size 256 --min-size 0
-		-t $((left < 4 * SLOWNESS ? left : 4 * SLOWNESS)) --ack-timeout 18 --timeout 60)
-	choose_extras
-	verify_locally nice -n -10
+	pick extra '' '' --own-cq=512 --own-cq=512 --on-demand strictly
+	[[ $extra != strictly ]] || mode=strictly extra=''
+	attempt struck "$mode" nice -n -10 rdma-dca-stat load -d dca1 --no-memory --quiet --json --seed "$RANDOM" \
+		--op "$ALL_OPS" --qps 9 --size 256 --min-size 0 --ack-timeout 18 --timeout 60 \
+		-t $((left < 4 * SLOWNESS ? left : 4 * SLOWNESS)) ${extra:+"$extra"}
 }
 
 victim() {
-	choose_load 2500
-	choose_extras
+	choose_local_load
 	attempt was_killed timeout --foreground -s KILL "$((RANDOM % 4)).$((1 + RANDOM % 9))" \
 		rdma-dca-stat load -d dca1 "${options[@]}" --hold 60
 }
@@ -179,7 +179,7 @@ meddler() {
 	attempt struck ring-meddler dca1 "$RANDOM" 1000
 }
 
-# The link flaps during every second run.
+# In the round's last minute, the link flaps during every second run.
 wire() {
 	local server client address port=$((20000 + RANDOM % 10000)) server_job client_job
 
@@ -194,7 +194,7 @@ wire() {
 	wait_until 60 is_ready_or_gone "$server_job" "$server" "$port"
 	attempt was_cut_or_starved load_on "$client" --connect "$address" --port "$port" "${options[@]}" &
 	client_job=$!
-	((turn % 2 == 1)) || flap
+	((turn % 2 == 1 || SECONDS < calm_until - 60)) || flap
 	await "$client_job" "$client" 5
 	await "$server_job" "$server" 1
 }
@@ -304,17 +304,20 @@ remove_links() {
 	rdma link del dca0
 }
 
+# It is refused for as long as a dca link exists.
 unload_rxe() {
-	rmmod rdma_rxe
+	assert_fails 'is in use' rmmod rdma_rxe
+	remove_links
+	wait_until 120 try_rmmod rdma_rxe
 }
 
 # It is refused for as long as a ring is mapped, and must succeed once none is.
 unload_dca() {
-	wait_until 120 try_rmmod
+	wait_until 120 try_rmmod rdma_dca
 }
 
 try_rmmod() {
-	rmmod rdma_dca 2>/dev/null
+	rmmod "$1" 2>/dev/null
 }
 
 remove_netdev() {
@@ -394,7 +397,7 @@ calm=15
 
 SECONDS=0
 for ((number = 1; number == 1 || SECONDS < duration; number++)); do
-	round "$number" $((duration < calm ? duration : calm))
+	round "$number" $((duration - SECONDS < calm ? duration - SECONDS : calm))
 done
 awk -v title="seed $seed: $((number - 1)) rounds in $SECONDS s" '{ sum[$1] += $2; all += $2 } END {
 	printf "%s; %d complete runs verified %d messages, %d of them on the wire\n", title, NR, all, sum["wire"]
