@@ -68,7 +68,7 @@ static noinline int open_entries(struct dca_buffer *buffer, struct ib_qp *qp, u3
 }
 
 /**
- * dca_buffer_open() - check and hold the MRs of the entries of a list that a range touches
+ * dca_buffer_open() - check, and open an access to, the entries of a list that a range touches
  * @buffer: the result, to be closed before bottom halves come back on
  * @qp: the QP that makes the access
  * @sgl: the list, whose MR references must not be in use

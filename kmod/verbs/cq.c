@@ -153,7 +153,7 @@ static int dca_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
 
 /* The replies to creating and to resizing a CQ have one layout. */
 static struct dca_ring *create_cq_ring(struct dca_cq *cq, const char *verb, unsigned int depth,
-				    struct ib_udata *udata)
+				       struct ib_udata *udata)
 {
 	struct rxe_create_cq_resp response;
 	struct dca_ring *ring;
