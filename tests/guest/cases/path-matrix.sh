@@ -78,8 +78,9 @@ for ((row = 0; row < ROWS; row++)); do
 	pick "${DUPLICATIONS[@]}"
 	pick "${QPS[@]}"
 	pick 'dca0 dca1' 'dca0 dca1 dca2 dca3' 'rxe0 dca1' 'dca0 rxe0' 'dca0 dca1 dca2 dca3'
-	# rxe's requester warns and fails if a late ACK lands inside a READ response, whoever sent it.
-	[[ ${picked[7]} != *rxe0 ]] || picked[4]=0%
+	# If a late ACK, or one for a duplicate, lands inside a READ response, rxe's requester warns
+	# and completes the READ with part of its data.
+	[[ ${picked[7]} != *rxe0 ]] || picked[4]=0% picked[5]=0%
 	faults="rate ${picked[0]} delay ${picked[1]} limit ${picked[2]} loss ${picked[3]} duplicate ${picked[5]}"
 	[[ ${picked[1]} == 0ms ]] || faults+=" reorder ${picked[4]}"
 	# shellcheck disable=SC2086

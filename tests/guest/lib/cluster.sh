@@ -139,17 +139,21 @@ stuck_and_top_see_every_node() {
 	rdma-dca-stat cluster exec 1 -- ucmatose -s node2 &
 	wait_until 30 stuck_tells_of_cuts 3
 	assert_match "$OUTPUT" '^  the other end is dca-node1 QP [0-9]+, mesh .*: it is in RTS'
-	assert_eq "$(rdma-dca-stat top -j -n 1 | jq -r '.processes[] | select(.stuck == 1).device' | sort | xargs)" \
-		'dca-node1 dca-node2'
+	wait_until 30 top_shows_stuck 'dca-node1 dca-node2'
 	assert_eq "$(rdma-dca-stat qp -j -p "${MESH[2]}" | jq -r '.qps[].verbs_state' | xargs)" 'RTS RESET'
 	kill $!
 	await 143 $!
 	cluster heal >/dev/null
 }
 
+# top counts only what has waited for a second.
+top_shows_stuck() {
+	[[ $(rdma-dca-stat top -j -n 1 | jq -r '.processes[] | select(.stuck == 1).device' | sort | xargs) == "$1" ]]
+}
+
 stuck_tells_of_cuts() {
 	OUTPUT=$(rdma-dca-stat stuck --for 200ms)
-	(($(grep -cE '^  the link between node[12] and node[12] has been cut since ' <<<"$OUTPUT") == $1))
+	(($(grep -cE '^  the link between node[12] and node[12] has been cut since ' <<<"$OUTPUT" || true) == $1))
 }
 
 strict_mode_follows_a_run_to_its_nodes() {
