@@ -64,6 +64,10 @@ for host in 0 1 2 3; do
 done
 wait_for_devices rxe0 dca{0..3}
 
+# If responses are reordered, rxe's requester may warn and complete a READ with part of its data.
+# So its rows reorder nothing, and nor may the veths from dca0, as they do between two CPUs.
+echo 1 | tee /sys/class/net/{port-dca0,veth0}/queues/rx-0/rps_cpus >/dev/null
+
 RANDOM=${SEED:-1}
 for column in {0..7}; do
 	starts[column]=$RANDOM
@@ -78,9 +82,7 @@ for ((row = 0; row < ROWS; row++)); do
 	pick "${DUPLICATIONS[@]}"
 	pick "${QPS[@]}"
 	pick 'dca0 dca1' 'dca0 dca1 dca2 dca3' 'rxe0 dca1' 'dca0 rxe0' 'dca0 dca1 dca2 dca3'
-	# If a late ACK, or one for a duplicate, lands inside a READ response, rxe's requester warns
-	# and completes the READ with part of its data.
-	[[ ${picked[7]} != *rxe0 ]] || picked[4]=0% picked[5]=0%
+	[[ ${picked[7]} != *rxe0 ]] || picked[4]=0%
 	faults="rate ${picked[0]} delay ${picked[1]} limit ${picked[2]} loss ${picked[3]} duplicate ${picked[5]}"
 	[[ ${picked[1]} == 0ms ]] || faults+=" reorder ${picked[4]}"
 	# shellcheck disable=SC2086
