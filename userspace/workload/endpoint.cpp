@@ -76,6 +76,7 @@ Endpoint::CompletionQueue Endpoint::create_cq(uint32_t entries)
 
 verbs::Region Endpoint::register_buffers(size_t bytes, unsigned access) const
 {
+    check_free_memory(bytes);
     return workload::register_buffers(pd(), bytes,
                                       access | (shape_.on_demand ? IBV_ACCESS_ON_DEMAND : 0));
 }

@@ -90,7 +90,6 @@ void check_free_memory(size_t wanted)
 
 verbs::Region register_buffers(ibv_pd *pd, size_t bytes, unsigned access)
 {
-    check_free_memory(bytes);
     try {
         return {pd, std::max<size_t>(bytes, 1), access};
     } catch (const std::system_error &error) {

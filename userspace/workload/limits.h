@@ -21,6 +21,7 @@ uint8_t read_depth_for(const Traffic &traffic, ibv_context *context);
 /// Throws while there is still memory to say so, unless `wanted` more bytes fit.
 void check_free_memory(size_t wanted);
 
+/// A failure names the memlock limit, if that is its cause.
 verbs::Region register_buffers(ibv_pd *pd, size_t bytes, unsigned access);
 
 [[noreturn]] void explain_qp_failure(const std::system_error &error, size_t created,

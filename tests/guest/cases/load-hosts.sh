@@ -46,6 +46,16 @@ failure_on_the_server() {
 	server_fails_with memlock
 }
 
+# Even with nothing left, it must take the connection to say so.
+server_out_of_memory() {
+	sed -E 's/^(MemAvailable| *count):.*/\1: 0/' /proc/meminfo /proc/zoneinfo >"$WORK/figures"
+	# shellcheck disable=SC2016
+	start_server unshare --mount sh -c 'mount -B "$0" /proc/meminfo && mount -B "$0" /proc/zoneinfo && exec "$@"' \
+		"$WORK/figures"
+	assert_fails 'on the server: .*more memory than' load rxe0 --connect 10.1.0.2
+	server_fails_with 'more memory than'
+}
+
 killed_client() {
 	start_server
 	hold_load rxe0 --no-memory --connect 10.1.0.2 --qps 2 --busy 0
@@ -63,6 +73,7 @@ check SRQ between dca0 rxe0 4 '.messages == 200' --srq --qps 10 --messages 20
 check UD between dca0 rxe0 4 '.messages == 80 and .lost == 0' --transport ud --qps 4 --messages 20
 check "no server" assert_fails 'load --listen' load dca0 --connect 10.1.0.1
 check "a failure on the server reaches the client" failure_on_the_server
+check "so does its want of memory" server_out_of_memory
 check "the server outlives no client" killed_client
 netem loss 2%
 check "2% loss" between rxe0 dca0 4 '.messages == 100' --qps 10 "${everything[@]}"
