@@ -72,7 +72,10 @@ attempt() {
 	if ((status == 0)); then
 		count_verified
 	elif [[ $output == *"verification failed"* ]] || crashed || ! { "$1" || was_squeezed; }; then
-		fail "status $status from: ${*:2}"$'\n'"$output"
+		tail -n 10 "$WORK/excused"
+		fail "status $status at $SECONDS s from: ${*:2}"$'\n'"$output"
+	else
+		echo "excused at $SECONDS s: $role, status $status: ${output%%$'\n'*}" >>"$WORK/excused"
 	fi
 }
 
@@ -366,6 +369,7 @@ round() {
 	rm -f "$WORK"/{struck,rxe-is-deaf}
 	: >"$WORK/verified"
 	: >"$WORK/squeezes"
+	: >"$WORK/excused"
 	defer sysctl -q "vm.min_free_kbytes=$min_free"
 	topology_veth
 	topology_local dca1
