@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // The input stands in turn for each file of a device.
+#include "sources/formats.h"
 #include "tool_checks.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -13,5 +14,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         files[std::string("rdma_dca/d/") + file] = fuzz::as_text(data, size);
         fuzz::accepts([&] { fuzz::read_and_show(MemoryTree(files, "", "input"), {}); });
     }
+
+    fuzz::accepts([&] {
+        LineReader lines("qp_states", fuzz::as_text(data, size));
+        std::vector<Gap> gaps;
+        parse_qp_states(lines, gaps);
+    });
     return 0;
 }
