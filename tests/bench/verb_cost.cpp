@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Usage: verb-cost DEVICE write|batch|send|create|call [TIMES]
+// Usage: verb-cost DEVICE write|large|batch|send|create|call [pinned|on-demand [TIMES]]
 //
 // Prints the nanoseconds that one operation takes. Where the clock counts instructions, those
 // are the whole system's: this program's, the provider's and the kernel's, workers and ticks too.
@@ -20,7 +20,8 @@ namespace {
 
 using namespace dca::verbs;
 
-constexpr uint32_t kLength = 64;
+constexpr uint32_t kSmall = 64;
+constexpr uint32_t kLarge = 65536;
 constexpr uint32_t kDepth = 128;
 constexpr int kBatch = 32;
 
@@ -33,7 +34,9 @@ void require(bool done, const char *what)
 
 class Rig {
 public:
-    explicit Rig(const char *device) : context_(open_device(device))
+    Rig(const char *device, uint32_t length, unsigned access)
+        : context_(open_device(device)), memory_(pd_.get(), size_t{2} * length, access),
+          source_(memory_.sge(0, length)), target_(memory_.sge(length, length))
     {
         const Address address = find_address(context_.get());
         connect_pair(a_.get(), b_.get(), {.local = address, .remote = address});
@@ -101,9 +104,9 @@ private:
     Context context_;
     Pd pd_ = alloc_pd(context_.get());
     Cq cq_ = create_cq(context_.get(), 2 * kDepth);
-    Region memory_{pd_.get(), 4096};
-    ibv_sge source_ = memory_.sge(0, kLength);
-    ibv_sge target_ = memory_.sge(1024, kLength);
+    Region memory_;
+    ibv_sge source_;
+    ibv_sge target_;
     Qp a_ = new_qp();
     Qp b_ = new_qp();
     std::array<ibv_send_wr, kBatch> writes_{};
@@ -113,7 +116,7 @@ private:
 
 double measure(const std::function<void()> &step, int times)
 {
-    // The first round attaches the rings' pages.
+    // The first round attaches the rings' pages, and those of an on-demand MR.
     for (int i = 0; i < times / 4; ++i) {
         step();
     }
@@ -129,18 +132,23 @@ double measure(const std::function<void()> &step, int times)
 
 int main(int argc, char **argv)
 try {
-    require(argc >= 3, "usage: verb-cost DEVICE write|batch|send|create|call [TIMES]");
-    const int times = argc > 3 ? std::stoi(argv[3]) : 2048;
-    Rig rig(argv[1]);
+    require(argc >= 3, "usage: verb-cost DEVICE CASE [pinned|on-demand [TIMES]]");
+    const std::string name = argv[2];
+    const std::string memory = argc > 3 ? argv[3] : "pinned";
+    const int times = argc > 4 ? std::stoi(argv[4]) : 2048;
+    require(memory == "pinned" || memory == "on-demand", "memory is pinned or on-demand");
+    Rig rig(argv[1], name == "large" ? kLarge : kSmall,
+            kFullAccess | (memory == "pinned" ? 0 : IBV_ACCESS_ON_DEMAND));
     const std::map<std::string, std::function<double()>> cases{
         {"write", [&] { return measure([&] { rig.write(1); }, times); }},
+        {"large", [&] { return measure([&] { rig.write(1); }, times); }},
         {"batch", [&] { return measure([&] { rig.write(kBatch); }, times / kBatch) / kBatch; }},
         {"send", [&] { return measure([&] { rig.send(); }, times); }},
         {"create", [&] { return measure([&] { rig.create(); }, times / 4); }},
         {"call", [&] { return measure([] { (void)getppid(); }, times); }},
     };
-    require(cases.contains(argv[2]), "there is no such case");
-    std::printf("%.0f\n", cases.at(argv[2])());
+    require(cases.contains(name), "there is no such case");
+    std::printf("%.0f\n", cases.at(name)());
     return 0;
 } catch (const std::exception &error) {
     (void)std::fprintf(stderr, "verb-cost: %s\n", error.what());
