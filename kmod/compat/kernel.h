@@ -103,6 +103,11 @@ static inline void shrinker_free(struct shrinker *shrinker)
 #define timer_delete_sync del_timer_sync
 #endif
 
+#ifndef HAVE_GUP_WITHOUT_VMAS
+#define get_user_pages_remote(mm, start, count, flags, pages, locked) \
+	get_user_pages_remote(mm, start, count, flags, pages, NULL, locked)
+#endif
+
 #ifndef HAVE_KMEM_CACHE_ALLOC_LRU
 #define kmem_cache_alloc_lru(cache, lru, gfp) kmem_cache_alloc(cache, gfp)
 #endif

@@ -119,8 +119,9 @@ struct dca_tracked *dca_tracked_create(struct dca_checker *checker,
 	const size_t size = struct_size(request, spans, sgl->count);
 	u32 i;
 
+	/* Within our own limit, a cgroup that is full of file pages must not stop the checks. */
 	if (atomic_long_add_return(size, &checker->bytes) <= MAX_TRACKED_BYTES)
-		request = kzalloc(size, GFP_NOWAIT | __GFP_NOWARN | __GFP_ACCOUNT);
+		request = kzalloc(size, GFP_ATOMIC | __GFP_NOWARN | __GFP_ACCOUNT);
 	if (!request) {
 		atomic_long_sub(size, &checker->bytes);
 		WRITE_ONCE(checker->pool->tally.lost_track, true);

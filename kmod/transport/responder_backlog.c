@@ -11,7 +11,10 @@
 /* Past this many packets the peer is made to send the rest again. */
 #define MAX_BACKLOG 256
 
-/* Keeps a copy of @pkt, which is no train: behind the others, or if @first before them. */
+/*
+ * Keeps a copy of @pkt, which is no train: behind the others, or if @first before them.
+ * Only the first may pass a cgroup's limit, or a peer could fill memory through its QPs.
+ */
 int dca_backlog_add(struct dca_qp *qp, const struct dca_packet *pkt, bool first)
 {
 	struct dca_responder *resp = &qp->resp;
@@ -26,7 +29,7 @@ int dca_backlog_add(struct dca_qp *qp, const struct dca_packet *pkt, bool first)
 
 	memcg = set_active_memcg(qp->pool->memcg);
 	queued = kmalloc(struct_size(queued, payload, pkt->hdr.length),
-			 GFP_NOWAIT | __GFP_NOWARN | qp->pool->gfp);
+			 (first ? GFP_ATOMIC : GFP_NOWAIT) | __GFP_NOWARN | qp->pool->gfp);
 	set_active_memcg(memcg);
 	if (!queued)
 		return -ENOMEM;

@@ -3,7 +3,6 @@
  * A fault can take as long as a disk or a userfaultfd handler likes. So each has a worker
  * to itself, and neither destroying a QP nor deregistering an MR waits for one.
  */
-#include <linux/kthread.h>
 #include <linux/sched/mm.h>
 
 #include "transport/engine.h"
@@ -26,10 +25,8 @@ static long fault_in(const struct dca_stall *stall)
 	if (!mmget_not_zero(mm))
 		return -ESRCH;
 
-	kthread_use_mm(mm);
 	done = dca_paging_fill(stall->paging, stall->addr, stall->length,
 			       stall->write ? DCA_FILL_WRITABLE : DCA_FILL_READABLE);
-	kthread_unuse_mm(mm);
 	mmput(mm);
 	return done;
 }
@@ -59,10 +56,11 @@ static void serve(struct work_struct *work)
 	dca_paging_put(paging);
 }
 
+/* An atomic charge may pass the limit of a full cgroup, where only the worker can make room. */
 static struct dca_stall *stall_create(struct dca_qp *qp)
 {
 	struct mem_cgroup *memcg = set_active_memcg(qp->pool->memcg);
-	struct dca_stall *stall = kzalloc(sizeof(*stall), GFP_NOWAIT | __GFP_NOWARN | qp->pool->gfp);
+	struct dca_stall *stall = kzalloc(sizeof(*stall), GFP_ATOMIC | __GFP_NOWARN | qp->pool->gfp);
 
 	set_active_memcg(memcg);
 	if (stall) {

@@ -116,10 +116,24 @@ static int enter_pages(struct dca_paging *paging, unsigned long sequence, unsign
 }
 
 /*
- * Returns how many pages it has entered, or an error. Unlike hmm_range_fault(), these
- * lookups wait for userfaultfd, refuse memory that the kernel does not map, and dirty a
- * page that is wanted for writing. It cannot become clean without an invalidation.
+ * Unlike hmm_range_fault(), this waits for userfaultfd, refuses memory that the kernel does
+ * not map, and dirties a page that is wanted for writing. It cannot become clean without an
+ * invalidation. The lookup is remote, so that no thread's protection keys bind the device.
  */
+static int get_pages(struct mm_struct *mm, unsigned long addr, int count, bool write,
+		     struct page **pages)
+{
+	int locked = 1, got;
+
+	if (mmap_read_lock_killable(mm))
+		return -EINTR;
+	got = get_user_pages_remote(mm, addr, count, write ? FOLL_WRITE : 0, pages, &locked);
+	if (locked)
+		mmap_read_unlock(mm);
+	return got;
+}
+
+/* Returns how many pages it has entered, or an error. */
 static int fill_batch(struct dca_paging *paging, unsigned long index, int count, enum dca_fill how)
 {
 	const unsigned long addr = paging->base + (index << PAGE_SHIFT);
@@ -134,7 +148,7 @@ static int fill_batch(struct dca_paging *paging, unsigned long index, int count,
 		if (how == DCA_FILL_IF_RESIDENT)
 			got = get_user_pages_fast_only(addr, count, 0, pages);
 		else
-			got = get_user_pages_unlocked(addr, count, pages, write ? FOLL_WRITE : 0);
+			got = get_pages(paging->notifier.mm, addr, count, write, pages);
 		if (got <= 0)
 			return got;
 
@@ -147,7 +161,7 @@ static int fill_batch(struct dca_paging *paging, unsigned long index, int count,
 
 /**
  * dca_paging_fill() - enter a range of the process's memory in the table
- * @paging: the table, whose process's address space is the caller's
+ * @paging: the table, whose address space is held; for DCA_FILL_IF_RESIDENT, the caller's
  * @addr: where the range starts, inside the MR
  * @length: its length, which is not 0
  * @how: enum dca_fill
@@ -210,8 +224,15 @@ struct dca_paging *dca_paging_create(struct dca_pool *pool, u32 key, u64 start, 
 static void paging_release(struct kref *ref)
 {
 	struct dca_paging *paging = container_of(ref, struct dca_paging, ref);
+	unsigned long index;
+	void *entry;
 
 	mmu_interval_notifier_remove(&paging->notifier);
+	/* xa_destroy() alone would go through a table of any size with interrupts off. */
+	xa_for_each(&paging->pages, index, entry) {
+		xa_erase(&paging->pages, index);
+		cond_resched();
+	}
 	xa_destroy(&paging->pages);
 	dca_pool_put(paging->pool);
 	kfree_rcu(paging, rcu);

@@ -128,6 +128,17 @@ TEST_F(Paging, FollowsTheAddressSpace)
     EXPECT_EQ(faults.rise(), before);
 }
 
+// Where the CPU has no keys, the key is -1 and the memory is ordinary.
+TEST_F(Paging, ReachesMemoryUnderAProtectionKey)
+{
+    const int key = pkey_alloc(0, 0);
+    for (const Endpoint *end : {&a, &b}) {
+        ASSERT_EQ(pkey_mprotect(end->bytes(0, kPage).data(), kPage, PROT_READ | PROT_WRITE, key),
+                  0);
+    }
+    EXPECT_TRUE(delivers(a, b));
+}
+
 TEST_F(Paging, NeedsNoRetries)
 {
     verbs::Connection link = kLink;

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <fstream>
 #include <list>
 #include <random>
 
@@ -292,6 +293,42 @@ TEST_F(Confinement, TheMemoryCgroupPaysForCompletions)
     user.await_pause();
     // They fill 2 MB that the program has never touched.
     EXPECT_GT(charged(), empty + (1U << 20U));
+}
+
+// A cgroup that reads files is always full, until somebody who may sleep asks it for more.
+TEST_F(Confinement, AFullCgroupLosesNoMessageToAPageFault)
+{
+    constexpr size_t kReceivers = 8;
+    constexpr uint32_t kLength = 1000;
+    const std::filesystem::path numbers = testing::TempDir() + "receivers";
+    Child user([&] {
+        write_file(group / "cgroup.procs", "0");
+        const Node node(requester_name());
+        std::list<Pair> pairs;
+        std::ofstream qpns(numbers);
+        while (pairs.size() < kReceivers) {
+            pairs.push_back(connected(node, node, {.type = IBV_QPT_UD, .on_demand = true}));
+            pairs.back().b.receive(1);
+            qpns << pairs.back().b.qpn() << std::endl;
+        }
+        // Its pool stays in the cgroup, which can then be left no room at all.
+        write_file("/sys/fs/cgroup/cgroup.procs", "0");
+        Child::pause();
+        for (const Pair &ends : pairs) {
+            ASSERT_TRUE(ends.b.completes(1));
+            EXPECT_TRUE(ends.b.holds(verbs::kGrhBytes, kLength, 1));
+        }
+    });
+    user.await_pause();
+    Endpoint sender = connected(requester, requester, {.type = IBV_QPT_UD}).a;
+    sender.fill(0, kLength, 1);
+    write_file(group / "memory.max", "0");
+    for (std::ifstream qpns(numbers); qpns >> sender.target.qpn;) {
+        EXPECT_TRUE(sender.performs({.length = kLength}));
+    }
+    write_file(group / "memory.max", "max");
+    user.resume();
+    EXPECT_EQ(user.wait(), 0);
 }
 
 TEST_F(Confinement, RingsArePackedBeforeAnythingIsKilled)
