@@ -62,6 +62,21 @@ what_was_not_checked_does_not_pass() {
 	assert_match "$OUTPUT" '^FAIL misuse: unchecked: .* lost track of some requests'
 }
 
+# A container that has read its files stands at its limit.
+a_full_cgroup_is_checked() {
+	local group=/sys/fs/cgroup/full
+
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir "$group"
+	echo 20M >"$group/memory.max"
+	modprobe brd rd_nr=1 rd_size=40000
+	run 0 "${GATE[@]}" -- sh -c 'echo 0 >"$0/cgroup.procs"; cat >/dev/null; exec "$@"' "$group" \
+		rdma-dca-stat load -q --no-memory --srq --depth 8192 --size 64 --messages 1 </dev/ram0
+	assert_num "$(awk '$1 == "max" { print $2 }' "$group/memory.events")" -gt 0 'charges that met the limit'
+	rmdir "$group"
+	rmmod brd
+}
+
 only_the_command_is_strict() {
 	mkfifo "$WORK/go" "$WORK/done"
 	{ cat "$WORK/go" && "${BUG[@]}" early_look >"$WORK/done"; } &
@@ -123,6 +138,7 @@ check 'leaks and failed requests have their lines' leaks_and_failed_requests_hav
 check 'a stripped program gets its finding' a_stripped_program_gets_its_finding
 check 'suppressions go by kind and function' suppressions_go_by_kind_and_function
 check 'what was not checked does not pass' what_was_not_checked_does_not_pass
+check 'a cgroup that is full of file pages is checked' a_full_cgroup_is_checked
 check 'only the command is strict' only_the_command_is_strict
 check 'a plain run changes nothing, also inside a strict one' a_plain_run_changes_nothing
 check 'a seed fixes the order of completions' a_seed_fixes_the_order_of_completions
