@@ -139,22 +139,25 @@ static enum dca_drop take_reliable(struct dca_qp *qp, const struct dca_packet *p
 	return DCA_DROP_NONE;
 }
 
+static enum dca_drop take_duplicate(struct dca_qp *qp, const struct dca_packet *pkt)
+{
+	dca_count_add(dca_qp_dev(qp)->account, DCA_CNT_DUPLICATE_REQUESTS, pkt->span);
+	return dca_reply_again(qp, pkt) ? DCA_DROP_NONE : DCA_DROP_SEQUENCE;
+}
+
 /* Takes a request whose turn has come, by its PSN. */
 static enum dca_drop take_by_psn(struct dca_qp *qp, const struct dca_packet *pkt)
 {
-	struct dca_account *account = dca_qp_dev(qp)->account;
 	struct dca_responder *resp = &qp->resp;
 	const s32 ahead = dca_psn_diff(pkt->hdr.psn, resp->psn);
-	enum dca_drop drop = DCA_DROP_NONE;
+	enum dca_drop drop;
 
 	if (likely(!ahead)) {
 		drop = take_reliable(qp, pkt);
 	} else if (ahead < 0) {
-		dca_count_add(account, DCA_CNT_DUPLICATE_REQUESTS, pkt->span);
-		if (!dca_reply_again(qp, pkt))
-			drop = DCA_DROP_SEQUENCE;
+		drop = take_duplicate(qp, pkt);
 	} else {
-		dca_count_add(account, DCA_CNT_OUT_OF_SEQUENCE, pkt->span);
+		dca_count_add(dca_qp_dev(qp)->account, DCA_CNT_OUT_OF_SEQUENCE, pkt->span);
 		if (!resp->nak_sent)
 			send_sequence_nak(qp, pkt->requester);
 		drop = DCA_DROP_SEQUENCE;
@@ -175,6 +178,15 @@ static bool rewinds(const struct dca_qp *qp, const struct dca_packet *pkt)
 	       dca_psn_before(pkt->hdr.psn, dca_psn_add(reply->psn, left));
 }
 
+/* Whether @pkt repeats an atomic or a flush, whose response the peer needs before the READ's. */
+static bool precedes(const struct dca_qp *qp, const struct dca_packet *pkt)
+{
+	const u8 kind = pkt->hdr.kind;
+
+	return kind && kind != DCA_KIND_SEND && kind != DCA_KIND_WRITE && kind != DCA_KIND_READ &&
+	       dca_psn_before(pkt->hdr.psn, qp->resp.rdb->reply.psn);
+}
+
 static __always_inline enum dca_drop receive_reliable(struct dca_qp *qp, const struct dca_packet *pkt)
 {
 	struct dca_responder *resp = &qp->resp;
@@ -187,8 +199,10 @@ static __always_inline enum dca_drop receive_reliable(struct dca_qp *qp, const s
 		dca_backlog_clear(qp);
 		return take_by_psn(qp, pkt);
 	}
+	if (dca_reply_is_active(resp) && precedes(qp, pkt))
+		return take_duplicate(qp, pkt);
 
-	/* A local requester's send window stays shut while a response is paused. */
+	/* A local requester sends nothing new while a response is paused. */
 	if (!pkt->requester && !(resp->rdb && resp->rdb->reply.local) &&
 	    !dca_backlog_add(qp, pkt, false))
 		return DCA_DROP_NONE;
