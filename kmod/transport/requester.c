@@ -41,20 +41,20 @@ void dca_requester_seek(struct dca_requester *req)
 	req->cursor = wqe;
 }
 
-/* The first request that is not done, or NULL. */
-struct dca_send_wqe *dca_requester_oldest(struct dca_requester *req)
+/* The first request that does not lie behind @psn, or NULL. */
+struct dca_send_wqe *dca_requester_find(struct dca_requester *req, u32 psn)
 {
 	struct dca_send_wqe *wqe;
 
 	lockdep_assert_held(&req->lock);
 
 	list_for_each_entry(wqe, &req->wqes, link)
-		if (!is_behind(wqe, req->una))
+		if (!is_behind(wqe, psn))
 			return wqe;
 	return NULL;
 }
 
-/* @wqe, which is the oldest, will complete with @status, and the rest be flushed. */
+/* @wqe will complete with @status, and the others that are not done be flushed. */
 void dca_requester_fail(struct dca_qp *qp, struct dca_send_wqe *wqe, enum ib_wc_status status,
 			struct dca_failure *failure)
 {

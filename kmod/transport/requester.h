@@ -126,9 +126,15 @@ void dca_requester_start(struct dca_qp *qp, u32 psn);
 void dca_requester_enter(struct dca_qp *qp, enum ib_qp_state old, bool notify);
 void dca_requester_clear(struct dca_qp *qp);
 void dca_requester_seek(struct dca_requester *req);
-struct dca_send_wqe *dca_requester_oldest(struct dca_requester *req);
+struct dca_send_wqe *dca_requester_find(struct dca_requester *req, u32 psn);
 void dca_requester_fail(struct dca_qp *qp, struct dca_send_wqe *wqe, enum ib_wc_status status,
 			struct dca_failure *failure);
+
+/* The first request that is not done, or NULL. */
+static inline struct dca_send_wqe *dca_requester_oldest(struct dca_requester *req)
+{
+	return dca_requester_find(req, req->una);
+}
 
 /* requester_ack.c */
 enum dca_drop dca_requester_receive(struct dca_qp *qp, const struct dca_packet *pkt);

@@ -192,7 +192,7 @@ static void take_fatal_nak(struct dca_qp *qp, const struct dca_packet *pkt, enum
 	if (pkt->failure)
 		failure = *pkt->failure;
 	failure.side = DCA_SIDE_PEER;
-	fail_oldest(qp, status[nak], &failure);
+	dca_requester_fail(qp, dca_requester_find(&qp->req, pkt->hdr.psn), status[nak], &failure);
 }
 
 /* Whether @psn is from @una up to, but not including, the first that was never sent. */
@@ -226,7 +226,7 @@ static enum dca_drop take_nak(struct dca_qp *qp, const struct dca_packet *pkt, e
 		return nak == DCA_NAK_SEQUENCE ? suspect_mismatch(req, psn) :
 						 DCA_DROP_UNEXPECTED_RESPONSE;
 
-	/* After a fatal NAK the peer is in ERR, and would not send a lost response again. */
+	/* After a fatal NAK the peer is in ERR, so a request that lacks its response is flushed. */
 	if (!acknowledge(req, psn) && (nak == DCA_NAK_SEQUENCE || nak == DCA_NAK_RNR))
 		nak = DCA_NAK_SEQUENCE;
 
