@@ -19,16 +19,20 @@ static DEFINE_SPINLOCK(stalls_lock);
 
 static long fault_in(const struct dca_stall *stall)
 {
+	const unsigned long next = PAGE_ALIGN(stall->addr + stall->length);
+	const unsigned long end = stall->addr + stall->length + stall->ahead;
+	const u32 how = stall->write ? DCA_FILL_WRITABLE : 0;
 	struct mm_struct *mm = stall->paging->notifier.mm;
-	long done;
+	long done, more = 0;
 
 	if (!mmget_not_zero(mm))
 		return -ESRCH;
 
-	done = dca_paging_fill(stall->paging, stall->addr, stall->length,
-			       stall->write ? DCA_FILL_WRITABLE : DCA_FILL_READABLE);
+	done = dca_paging_fill(stall->paging, stall->addr, stall->length, how);
+	if (done == stall->length && next < end)
+		more = dca_paging_fill(stall->paging, next, end - next, how | DCA_FILL_NO_WAIT);
 	mmput(mm);
-	return done;
+	return more > 0 ? next + more - stall->addr : done;
 }
 
 /* If only some of the pages came, the next try misses at the first of the others. */
@@ -96,13 +100,17 @@ int dca_stall(struct dca_qp *qp, struct dca_stall **slot, struct dca_failure *fa
 		stall->failed = false;
 		return -EFAULT;
 	}
-	if (!kref_get_unless_zero(&paging->ref))
-		return -ENOMEM;
+	/* The MR has just gone, as the next try will find. */
+	if (!kref_get_unless_zero(&paging->ref)) {
+		dca_engine_kick(qp);
+		return 0;
+	}
 
 	stall->paging = paging;
 	stall->since = jiffies;
 	stall->addr = failure->addr;
-	stall->length = failure->length + min_t(u64, failure->wanted, MAX_AHEAD);
+	stall->length = failure->length;
+	stall->ahead = min_t(u64, failure->wanted, MAX_AHEAD);
 	stall->key = failure->key;
 	stall->owner = paging->pool->pid;
 	stall->write = failure->granted;

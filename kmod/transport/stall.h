@@ -21,7 +21,8 @@ struct dca_qp;
  * @paging: held, while @pending
  * @since: when it began, in jiffies
  * @addr: the first byte that is missing
- * @length: the bytes from there that are needed, or worth having
+ * @length: the bytes from there that are needed
+ * @ahead: those after them that are worth having, but not waiting for
  * @key: the MR's
  * @owner: the PID of the MR's process
  * @write: the pages must be writable
@@ -35,6 +36,7 @@ struct dca_stall {
 	unsigned long since;
 	unsigned long addr;
 	u32 length;
+	u32 ahead;
 	u32 key;
 	pid_t owner;
 	bool write;

@@ -273,22 +273,22 @@ static struct dca_paging *find_paging(struct ib_pd *ibpd, const struct ib_sge *s
 static int dca_advise_mr(struct ib_pd *ibpd, enum ib_uverbs_advise_mr_advice advice, u32 flags,
 			 struct ib_sge *sge, u32 num_sge, struct uverbs_attr_bundle *attrs)
 {
-	static const enum dca_fill fills[] = {
-		[IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH] = DCA_FILL_READABLE,
+	static const u8 fills[] = {
+		[IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH] = 0,
 		[IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_WRITE] = DCA_FILL_WRITABLE,
 		[IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT] = DCA_FILL_IF_RESIDENT,
 	};
 	struct dca_paging *paging;
 	unsigned long addr;
-	enum dca_fill how;
 	long done;
+	u32 how;
 
 	if (advice >= ARRAY_SIZE(fills))
 		return -EOPNOTSUPP;
 	how = fills[advice];
 
 	for (; num_sge; num_sge--, sge++) {
-		paging = find_paging(ibpd, sge, how == DCA_FILL_WRITABLE ? IB_ACCESS_LOCAL_WRITE : 0,
+		paging = find_paging(ibpd, sge, how & DCA_FILL_WRITABLE ? IB_ACCESS_LOCAL_WRITE : 0,
 				     &addr);
 		if (IS_ERR(paging))
 			return PTR_ERR(paging);

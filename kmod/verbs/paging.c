@@ -120,24 +120,26 @@ static int enter_pages(struct dca_paging *paging, unsigned long sequence, unsign
  * not map, and dirties a page that is wanted for writing. It cannot become clean without an
  * invalidation. The lookup is remote, so that no thread's protection keys bind the device.
  */
-static int get_pages(struct mm_struct *mm, unsigned long addr, int count, bool write,
+static int get_pages(struct mm_struct *mm, unsigned long addr, int count, u32 how,
 		     struct page **pages)
 {
+	const unsigned int flags = (how & DCA_FILL_WRITABLE ? FOLL_WRITE : 0) |
+				   (how & DCA_FILL_NO_WAIT ? FOLL_NOWAIT : 0);
 	int locked = 1, got;
 
 	if (mmap_read_lock_killable(mm))
 		return -EINTR;
-	got = get_user_pages_remote(mm, addr, count, write ? FOLL_WRITE : 0, pages, &locked);
+	got = get_user_pages_remote(mm, addr, count, flags, pages, &locked);
 	if (locked)
 		mmap_read_unlock(mm);
 	return got;
 }
 
 /* Returns how many pages it has entered, or an error. */
-static int fill_batch(struct dca_paging *paging, unsigned long index, int count, enum dca_fill how)
+static int fill_batch(struct dca_paging *paging, unsigned long index, int count, u32 how)
 {
 	const unsigned long addr = paging->base + (index << PAGE_SHIFT);
-	const bool write = how == DCA_FILL_WRITABLE;
+	const unsigned long tag = how & DCA_FILL_WRITABLE ? TAG_WRITABLE : 0;
 	struct page *pages[BATCH];
 	unsigned long sequence;
 	int got, err, i;
@@ -145,14 +147,14 @@ static int fill_batch(struct dca_paging *paging, unsigned long index, int count,
 	do {
 		cond_resched();
 		sequence = mmu_interval_read_begin(&paging->notifier);
-		if (how == DCA_FILL_IF_RESIDENT)
+		if (how & DCA_FILL_IF_RESIDENT)
 			got = get_user_pages_fast_only(addr, count, 0, pages);
 		else
-			got = get_pages(paging->notifier.mm, addr, count, write, pages);
+			got = get_pages(paging->notifier.mm, addr, count, how, pages);
 		if (got <= 0)
 			return got;
 
-		err = enter_pages(paging, sequence, index, pages, got, write ? TAG_WRITABLE : 0);
+		err = enter_pages(paging, sequence, index, pages, got, tag);
 		for (i = 0; i < got; i++)
 			put_page(pages[i]);
 	} while (err == -EAGAIN);
@@ -168,7 +170,7 @@ static int fill_batch(struct dca_paging *paging, unsigned long index, int count,
  *
  * Return: the bytes from @addr on that it got through, or an error if there are none.
  */
-long dca_paging_fill(struct dca_paging *paging, unsigned long addr, u32 length, enum dca_fill how)
+long dca_paging_fill(struct dca_paging *paging, unsigned long addr, u32 length, u32 how)
 {
 	const unsigned long first = (addr - paging->base) >> PAGE_SHIFT;
 	const unsigned long count = DIV_ROUND_UP(offset_in_page(addr) + (u64)length, PAGE_SIZE);
@@ -183,7 +185,7 @@ long dca_paging_fill(struct dca_paging *paging, unsigned long addr, u32 length, 
 	while (done < count && !fatal_signal_pending(current)) {
 		got = fill_batch(paging, first + done, min_t(unsigned long, count - done, BATCH),
 				 how);
-		if (got < 0 || (!got && how != DCA_FILL_IF_RESIDENT))
+		if (got < 0 || (!got && !(how & DCA_FILL_IF_RESIDENT)))
 			break;
 		dca_count_add(paging->pool->account, DCA_CNT_ODP_PAGES, got);
 		done += got ?: 1;

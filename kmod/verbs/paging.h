@@ -39,13 +39,22 @@ struct dca_paging {
 	struct rcu_head rcu;
 };
 
-/* What dca_paging_fill() wants of the pages. */
-enum dca_fill { DCA_FILL_READABLE, DCA_FILL_WRITABLE, DCA_FILL_IF_RESIDENT };
+/**
+ * enum dca_fill - flags for dca_paging_fill()
+ * @DCA_FILL_WRITABLE: the pages must be writable
+ * @DCA_FILL_NO_WAIT: stop at a page that a disk or a userfaultfd handler has yet to supply
+ * @DCA_FILL_IF_RESIDENT: pass over those that the process has not mapped
+ */
+enum dca_fill {
+	DCA_FILL_WRITABLE = BIT(0),
+	DCA_FILL_NO_WAIT = BIT(1),
+	DCA_FILL_IF_RESIDENT = BIT(2),
+};
 
 /* These sleep. */
 struct dca_paging *dca_paging_create(struct dca_pool *pool, u32 key, u64 start, u64 length);
 void dca_paging_put(struct dca_paging *paging);
-long dca_paging_fill(struct dca_paging *paging, unsigned long addr, u32 length, enum dca_fill how);
+long dca_paging_fill(struct dca_paging *paging, unsigned long addr, u32 length, u32 how);
 
 /* The rest is for the engine, under RCU and inside an access. A position counts from @base. */
 int dca_paging_check(struct dca_paging *paging, u64 pos, u32 length, bool write,
