@@ -447,6 +447,8 @@ void dca_ring_close(struct dca_ring *ring)
 {
 	if (ring)
 		dca_mapping_close(&ring->mapping);
+	/* ib_core destroys all that a dead process has left with no break of its own. */
+	cond_resched();
 }
 
 int dca_ring_module_init(void)

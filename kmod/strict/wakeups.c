@@ -113,9 +113,12 @@ static void watchdog_fn(struct work_struct *work)
 		sleeper = xa_load(&checker->sleepers, strict->channel);
 		if (sleeper && READ_ONCE(strict->was_armed))
 			sleeper->has_armed = true;
+		cond_resched();
 	}
-	list_for_each_entry(strict, &checker->cqs, link)
+	list_for_each_entry(strict, &checker->cqs, link) {
 		examine_cq(checker, strict);
+		cond_resched();
+	}
 	xa_for_each(&checker->sleepers, channel, sleeper)
 		sleeper->was_seen = true;
 	if (!xa_empty(&checker->sleepers))
