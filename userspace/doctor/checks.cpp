@@ -434,8 +434,10 @@ void check_room(const Host &host, uint64_t qps, Findings &findings)
         check_room_to_map(host.processes.front(), qps, {findings, "room"});
     for (const Device &device : host.model.devices) {
         const Report report{findings, "room", device.name};
-        const uint64_t most = verbs_of(host, device).max_qp;
-        const std::string allowed = "it allows " + plural(most, "QP");
+        uint64_t most = std::min(verbs_of(host, device).max_qp, verbs_of(host, device).max_cq);
+        if (is_ours(device) && host.max_qid)
+            most = std::min(most, *host.max_qid / 2);
+        const std::string allowed = fmt::format("it allows {} with a CQ each", plural(most, "QP"));
         if (most == 0)
             report.unchecked({"its limits could not be read"});
         else if (most > qps)

@@ -65,8 +65,10 @@ VerbsView view_device(ibv_device *device)
     view.ethernet =
         port.link_layer == IBV_LINK_LAYER_ETHERNET && device->transport_type == IBV_TRANSPORT_IB;
     view.active_mtu = 128U << static_cast<unsigned>(port.active_mtu);
-    if (ibv_device_attr limits{}; ibv_query_device(context.get(), &limits) == 0)
+    if (ibv_device_attr limits{}; ibv_query_device(context.get(), &limits) == 0) {
         view.max_qp = static_cast<uint64_t>(limits.max_qp);
+        view.max_cq = static_cast<uint64_t>(limits.max_cq);
+    }
 
     if (!view.ethernet)
         return view;
@@ -273,6 +275,8 @@ Host gather_host(const Globals &globals)
     host.model = Source(Globals{.debugfs = globals.debugfs})
                      .try_read({.qps = true, .qp_verbs = true, .port_counters = true});
     host.module_loaded = module_loaded(drivers::dca);
+    host.max_qid =
+        to_number(read_attribute("/sys/module/rdma_dca/parameters/max_qid").value_or(""));
     host.uverbs_loaded = path_exists(verbs_class);
     host.processes = list_limits(globals, host.model);
     host.rdma_core = find_rdma_core();

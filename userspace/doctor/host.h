@@ -30,6 +30,7 @@ struct VerbsView {
     bool ethernet = false;
     uint64_t active_mtu = 0;
     uint64_t max_qp = 0;
+    uint64_t max_cq = 0;
     std::vector<Gid> gids;
 };
 
@@ -55,6 +56,7 @@ struct Release {
 struct Host {
     Model model; ///< every device and process, whatever the options
     bool module_loaded = false;
+    Figure max_qid; ///< the module's limit on QPs and CQs together
     bool uverbs_loaded = false;
     std::optional<Release> rdma_core;
     std::map<std::string, VerbsView> verbs; ///< by device

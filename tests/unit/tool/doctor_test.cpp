@@ -75,6 +75,7 @@ TEST(Doctor, NamesTheLimitsThatManyQpsWouldMeet)
 {
     Host host = healthy();
     host.verbs.at("dca0").max_qp = 100'000;
+    host.verbs.at("dca0").max_cq = 200'000;
     const auto mends = [&](uint64_t qps) {
         std::string all;
         for (const Finding &finding : diagnose(host, qps))
@@ -84,6 +85,10 @@ TEST(Doctor, NamesTheLimitsThatManyQpsWouldMeet)
     EXPECT_EQ(mends(1000), "");
     EXPECT_EQ(mends(50'000), "Raise it with 'sysctl vm.max_map_count=151000'.");
     EXPECT_NE(mends(100'000).find("Raise max_qp"), std::string::npos);
+    host.max_qid = 1500;
+    EXPECT_NE(mends(1000).find("max_qid"), std::string::npos);
+    host.verbs.at("dca0").max_cq = 500;
+    EXPECT_NE(mends(600).find("max_cq"), std::string::npos);
 }
 
 TEST(Doctor, WhatCannotBeSeenIsNotCalledOk)
