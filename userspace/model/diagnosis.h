@@ -78,6 +78,9 @@ void group_alike(std::vector<Diagnosis> &failures);
 /// Oldest first. A live context counts if it has a fault that no snapshot tells of.
 std::vector<Diagnosis> explain_failures(const Evidence &evidence);
 
+/// Whether find_waits() would report it, given time.
+bool is_waiting(const dump::Record &context);
+
 /// What has made no progress for at least `patience`.
 std::vector<Diagnosis> find_waits(const Evidence &evidence, std::chrono::nanoseconds patience);
 

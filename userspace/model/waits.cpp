@@ -65,8 +65,9 @@ Diagnosis wait_for_cq(const Record &qp, const Evidence &evidence)
     Diagnosis wait = phrases::about(qp, evidence);
     wait.cause = "cq_full";
     wait.summary = fmt::format("{} cannot complete", plural(qp.number("sq_pending"), "request"));
-    wait.details = {fmt::format("CQ {} is full, and the QP goes on when that is polled",
-                                qp.number("send_cqn"))};
+    wait.details = {
+        fmt::format("CQ {} is full, and the QP goes on when that is polled", qp.number("send_cqn")),
+        "or, if it is being polled, the kernel has no page for the completion"};
     return wait;
 }
 
@@ -149,7 +150,17 @@ std::optional<Diagnosis> examine_cq(const Record &cq, const Evidence &evidence)
     return wait;
 }
 
+std::optional<Diagnosis> examine(const Record &context, const Evidence &evidence)
+{
+    return context.is("FULL_CQC") ? examine_cq(context, evidence) : examine_qp(context, evidence);
+}
+
 } // namespace
+
+bool is_waiting(const Record &context)
+{
+    return examine(context, {}).has_value();
+}
 
 std::vector<Diagnosis> find_waits(const Evidence &evidence, std::chrono::nanoseconds patience)
 {
@@ -160,9 +171,7 @@ std::vector<Diagnosis> find_waits(const Evidence &evidence, std::chrono::nanosec
                              context.number("page_wait") == 0;
         if (age(context) < patience && !untimed)
             continue;
-        std::optional<Diagnosis> wait =
-            context.is("FULL_CQC") ? examine_cq(context, evidence) : examine_qp(context, evidence);
-        if (wait)
+        if (std::optional<Diagnosis> wait = examine(context, evidence))
             waits.push_back(std::move(*wait));
     }
 

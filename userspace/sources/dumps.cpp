@@ -6,6 +6,7 @@
 #include "sources/procfs.h"
 #include "util/error.h"
 #include "util/file.h"
+#include "util/limits.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -84,6 +85,31 @@ Evidence no_evidence(const Source &source)
     return evidence;
 }
 
+/// Adds the contexts of one type, but of those that wait for nothing only the first so many: a
+/// million would take a gigabyte. Returns the error that ended the reading, if one did.
+std::optional<std::string> read_contexts(Dumper &dumper, const char *type, Evidence &evidence)
+{
+    constexpr uint32_t batch = 4096;
+    uint64_t quiet = 0;
+
+    for (Key key{.type = type, .count1 = batch};;) {
+        Reply reply = dumper.look(key);
+        for (Record &context : reply.records) {
+            key.index1 = static_cast<uint32_t>(context.index() + 1);
+            if (is_waiting(context) || ++quiet <= limits::quiet_contexts)
+                evidence.contexts.push_back(std::move(context));
+            else if (quiet == limits::quiet_contexts + 1 && context.is("FULL_QPC"))
+                evidence.gaps.push_back({fmt::format(
+                    "{}: every wait is found, but idle connections only among the first {} QPs",
+                    context.device(), limits::quiet_contexts)});
+        }
+        if (!reply.errors.empty())
+            return reply.errors.front();
+        if (reply.records.size() < batch)
+            return std::nullopt;
+    }
+}
+
 } // namespace
 
 Dumper::Dumper(const Source &source, const Device &device)
@@ -157,10 +183,10 @@ Reply Dumper::ask(const Key &key)
             .errors = {fmt::format("{} has gone", name_)}};
 }
 
-Reply Dumper::menu()
+Reply Dumper::look(const Key &key)
 {
     const size_t size = bytes_.size();
-    Reply reply = ask({"MENU"});
+    Reply reply = ask(key);
     bytes_.resize(size);
     return reply;
 }
@@ -216,13 +242,19 @@ Dumper read_snapshots(const Source &source, const Device &device)
 
 std::string collect_dump(const Source &source, const Device &device)
 {
-    Dumper dumper(source, device);
+    const std::string path = source.debugfs().locate(device.directory + "/dump");
+    std::string bytes;
+    const auto append = [&](const Key &key) {
+        const std::string reply = request(path, key).value_or("");
+        check_size(bytes.size() + reply.size(), path);
+        bytes += reply;
+    };
     for (const char *type : {"MENU", "FULL_EQC", "EQ_BUFF", "DROP_BUFF"})
-        dumper.ask({type});
+        append({type});
     // Receive rings are left out: a busy server's are full, and would dwarf the rest.
     for (const char *type : {"FULL_QPC", "FULL_CQC", "FULL_SRQC", "MKEY", "SND_BUFF"})
-        dumper.ask(all_of(type));
-    return dumper.bytes();
+        append(all_of(type));
+    return bytes;
 }
 
 Evidence read_past(const Source &source, const std::vector<Device> &devices)
@@ -256,17 +288,16 @@ Evidence read_present(const Source &source, const std::vector<Device> &devices)
             continue;
         Dumper dumper(source, device);
         for (const char *type : {"FULL_QPC", "FULL_CQC"}) {
-            Reply reply = dumper.ask(all_of(type));
-            if (!reply.errors.empty() && source.live()) {
-                evidence.gaps.push_back({reply.errors.front()});
-            } else if (!reply.errors.empty()) {
-                evidence.gaps.push_back({reply.errors.front(),
+            const std::optional<std::string> error = read_contexts(dumper, type, evidence);
+            if (error && source.live()) {
+                evidence.gaps.push_back({*error});
+            } else if (error) {
+                evidence.gaps.push_back({*error,
                                          "A copy of debugfs has no contexts; 'rdma-dca-stat bundle "
                                          "FILE' saves them."});
                 evidence.partial = true;
                 break;
             }
-            add(evidence.contexts, std::move(reply.records));
         }
         add(evidence.drops, dumper.ask({"DROP_BUFF"}).records);
         add_problems(evidence, dumper);

@@ -20,8 +20,9 @@ public:
     /// The same for an object, followed by whatever it refers to.
     std::vector<dump::Reply> follow(const dump::Key &key);
 
-    /// Unlike ask(), this adds nothing to bytes().
-    dump::Reply menu();
+    /// Unlike ask(), these add nothing to bytes().
+    dump::Reply look(const dump::Key &key);
+    dump::Reply menu() { return look({"MENU"}); }
 
     /// Empty for a running device.
     [[nodiscard]] const std::vector<dump::Reply> &saved() const { return saved_; }
@@ -48,7 +49,7 @@ std::vector<Device> dca_devices(const Model &model);
 Dumper read_dump_file(const std::string &path);
 Dumper read_snapshots(const Source &source, const Device &device);
 
-/// What a bundle keeps as the `dump` of a running device.
+/// What a bundle keeps as the `dump` of a running device. Throws if that is too large.
 std::string collect_dump(const Source &source, const Device &device);
 
 /// From those of `devices` that are ours: for explain_failures(), and for find_waits().

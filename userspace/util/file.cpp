@@ -24,13 +24,6 @@ namespace {
     throw SystemError(code, fmt::format("cannot {} {}", verb, path));
 }
 
-void check_size(uint64_t size, const std::string &path)
-{
-    if (size > limits::file_size)
-        throw Error(fmt::format("{} is larger than the limit of {} MB", path,
-                                limits::file_size / megabyte));
-}
-
 std::optional<struct stat> status_of(const std::string &path)
 {
     struct stat status {};
@@ -76,6 +69,13 @@ void write_all(const Fd &fd, std::string_view bytes, std::string_view path)
             fail("write", path);
         bytes.remove_prefix(static_cast<size_t>(size));
     }
+}
+
+void check_size(uint64_t size, const std::string &path)
+{
+    if (size > limits::file_size)
+        throw Error(fmt::format("{} is larger than the limit of {} MB", path,
+                                limits::file_size / megabyte));
 }
 
 std::string read_all(const Fd &fd, const std::string &path)

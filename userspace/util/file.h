@@ -38,7 +38,9 @@ Fd open_input(const std::string &path);
 size_t read_some(const Fd &fd, std::span<char> buffer, std::string_view path);
 void write_all(const Fd &fd, std::string_view bytes, std::string_view path);
 
-/// The rest of a file. Throws Error if that is more than limits::file_size.
+/// Throws Error if that is more than limits::file_size.
+void check_size(uint64_t size, const std::string &path);
+/// The rest of a file, within that limit.
 std::string read_all(const Fd &fd, const std::string &path);
 /// Refuses devices and FIFOs, which could block for ever.
 std::string read_file(const std::string &path);

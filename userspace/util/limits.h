@@ -11,5 +11,7 @@ constexpr uint64_t line_length = 64 * kilobyte;
 constexpr uint64_t file_size = 256 * megabyte;
 constexpr uint64_t bundle_size = 1024 * megabyte; ///< unpacked
 constexpr uint64_t bundle_files = 200'000;
+/// A device's QPs, and its CQs, that are kept though they wait for nothing.
+constexpr uint64_t quiet_contexts = 100'000;
 
 } // namespace dca::limits
