@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Usage, in a guest: tests/guest/stress.sh [SECONDS [SEED]]
+# Usage, in a guest: tests/guest/stress.sh [SECONDS [SEED [MESSAGES]]]
 #
 # Verified traffic under everything that can happen to it, in rounds. A round
 # loads the modules and sets the actors below to work side by side. For a while
@@ -8,12 +8,15 @@
 # one disaster strikes, after which a run may fail, though never with wrong data
 # or a crash. Last, all must end and the modules unload. The seed fixes every
 # choice, but not the timing.
+#
+# With MESSAGES, rounds go on past SECONDS until so many are verified, and some of
+# the runs must have been strict, and have lost pages to invalidation.
 
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-duration=${1:-60} seed=${2:-1}
-[[ $duration =~ ^[0-9]+$ && $seed =~ ^[0-9]+$ ]] || fail "usage: stress.sh [SECONDS [SEED]]"
+duration=${1:-60} seed=${2:-1} goal=${3:-0}
+[[ "$duration $seed $goal" =~ ^[0-9]+\ [0-9]+\ [0-9]+$ ]] || fail "usage: stress.sh [SECONDS [SEED [MESSAGES]]]"
 
 readonly ACTORS=(traffic traffic streamer victim meddler wire reader tuner squeezer invalidator)
 readonly DISASTERS=(remove_links unload_rxe unload_dca remove_netdev take_netdev_down)
@@ -71,6 +74,7 @@ attempt() {
 	output=$("${@:2}" 2>&1) || status=$?
 	if ((status == 0)); then
 		count_verified
+		[[ $2 != strictly ]] || : >"$WORK/some-were-strict"
 	elif [[ $output == *"verification failed"* ]] || crashed || ! { "$1" || was_squeezed; }; then
 		tail -n 10 "$WORK/excused"
 		fail "status $status at $SECONDS s from: ${*:2}"$'\n'"$output"
@@ -362,7 +366,7 @@ floors_are_reached() {
 
 # round NUMBER SECONDS
 round() {
-	local actor actor_seed actors=() disaster=${DISASTERS[(seed + $1) % ${#DISASTERS[@]}]} status=0
+	local actor actor_seed lost actors=() disaster=${DISASTERS[(seed + $1) % ${#DISASTERS[@]}]} status=0
 
 	RANDOM=$((seed * 100003 + $1))
 	echo "round $1 at $SECONDS s: $disaster after $2 s or more"
@@ -381,8 +385,10 @@ round() {
 	done
 	sleep "$2"
 	(wait_until 150 floors_are_reached) || { status=1 && ps -C rdma-dca-stat -o pid,stat,wchan:24,args; }
+	lost=$(counter dca1 odp_invalidations)
+	invalidated=$((invalidated + lost))
 	echo "verified by $SECONDS s: $(verified traffic) on one device, $(verified streamer) in streams," \
-		"$(verified wire) on the wire; $(counter dca1 odp_invalidations) pages invalidated"
+		"$(verified wire) on the wire; $lost pages invalidated"
 	: >"$WORK/struck"
 	"$disaster"
 	for actor in "${actors[@]}"; do
@@ -392,6 +398,7 @@ round() {
 		fail "round $1 of seed $seed"
 	fi
 	cat "$WORK/verified" >>"$WORK/all-verified"
+	total=$(awk '{ sum += $2 } END { print sum + 0 }' "$WORK/all-verified")
 	teardown
 }
 
@@ -399,10 +406,14 @@ min_free=$(</proc/sys/vm/min_free_kbytes)
 calm=15
 [[ $GUEST_KERNEL != debug ]] || calm=240
 
-SECONDS=0
-for ((number = 1; number == 1 || SECONDS < duration; number++)); do
-	round "$number" $((duration - SECONDS < calm ? duration - SECONDS : calm))
+SECONDS=0 total=0 invalidated=0
+for ((number = 1; number == 1 || SECONDS < duration || total < goal; number++)); do
+	round "$number" $((total >= goal && duration - SECONDS < calm ? duration - SECONDS : calm))
 done
 awk -v title="seed $seed: $((number - 1)) rounds in $SECONDS s" '{ sum[$1] += $2; all += $2 } END {
 	printf "%s; %d complete runs verified %d messages, %d of them on the wire\n", title, NR, all, sum["wire"]
 }' "$WORK/all-verified"
+if ((goal > 0)); then
+	assert_num "$invalidated" -gt 0 'pages invalidated'
+	[[ -e $WORK/some-were-strict ]] || fail "no run in strict mode was complete"
+fi
