@@ -39,6 +39,6 @@ own_cqs() {
 	theirs=$(load rxe0 "${options[@]}" --busy 0 --settle 0 | jq .memory_per_qp.idle)
 	ours=$(load dca0 "${options[@]}" --messages 1 --size 64 | jq -c .memory_per_qp)
 	echo "bytes a QP: rxe $theirs, dca $ours"
-	assert_json "$ours" "[.idle, .after] | all(. > 0 and . * 20 <= $theirs)"
+	assert_json "$ours" "[.idle, .after] | all(. > 0 and . * 25 <= $theirs)"
 }
 check "with a CQ of its own" own_cqs

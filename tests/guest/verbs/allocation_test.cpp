@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "support/advice.h"
 #include "support/reports.h"
 #include "support/rings.h"
 
@@ -180,6 +181,27 @@ TEST_F(FailedAllocations, StallingForAPage)
             ASSERT_EQ(madvise(ends.a.bytes(0, kPage).data(), kPage, MADV_DONTNEED), 0);
             ASSERT_EQ(madvise(ends.b.bytes(0, kPage).data(), kPage, MADV_DONTNEED), 0);
             ends.b.fill(0, 64, id);
+        });
+}
+
+// Advice does in the calling thread what a worker does for a fault.
+TEST_F(FailedAllocations, EnteringPages)
+{
+    constexpr uint32_t kLength = 70 * kPage;
+    const Pair ends = pair({.memory = kLength, .on_demand = true});
+    uint64_t round = 0;
+    ends.a.fill(0, kLength, round);
+    sweep(
+        [&] {
+            const ibv_sge all = ends.a.memory.sge(0, kLength);
+            verbs::check(advise(requester, IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_WRITE, all),
+                         "advise");
+        },
+        [&] {
+            EXPECT_TRUE(ends.a.performs({.opcode = IBV_WR_RDMA_WRITE, .length = kLength}));
+            EXPECT_TRUE(ends.b.holds(0, kLength, round));
+            ASSERT_EQ(madvise(ends.a.bytes(0, kLength).data(), kLength, MADV_DONTNEED), 0);
+            ends.a.fill(0, kLength, ++round);
         });
 }
 

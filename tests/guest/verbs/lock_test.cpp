@@ -48,20 +48,25 @@ std::map<std::string, std::string> hot_locks(int cpu, const std::function<void()
 
 using Locks = VerbsTest;
 
+// Both pairs use one pinned MR at one end, and one on-demand MR at the other.
 TEST_F(Locks, AreNotSharedByThreadsOnSeparateQps)
 {
-    const auto locks_of = [](int cpu, const Pair &ends) {
+    const verbs::Region local(requester.pd.get(), kPage);
+    const verbs::Region remote(responder.pd.get(), kPage,
+                               verbs::kFullAccess | IBV_ACCESS_ON_DEMAND);
+    const auto locks_of = [&](int cpu, Pair &ends) {
+        ends.a.aim_at(remote);
         return hot_locks(cpu, [&] {
-            ends.b.receive(1);
-            ends.a.post({.id = 1});
-            ends.a.post({.opcode = IBV_WR_RDMA_WRITE, .id = 2});
-            ends.a.post({.opcode = IBV_WR_RDMA_READ, .id = 3});
+            ends.b.receive(1, {remote.sge(0, 64)});
+            ends.a.post({.id = 1, .sges = {local.sge(0, 64)}});
+            ends.a.post({.opcode = IBV_WR_RDMA_WRITE, .id = 2, .sges = {local.sge(0, 64)}});
+            ends.a.post({.opcode = IBV_WR_RDMA_READ, .id = 3, .sges = {local.sge(0, 64)}});
             ASSERT_TRUE(ends.a.completes_all(1, 3));
             ASSERT_TRUE(ends.b.completes(1));
         });
     };
-    const Pair first = pair();
-    const Pair second = pair();
+    Pair first = pair();
+    Pair second = pair();
     const auto theirs = locks_of(1, second);
     int ours = 0;
     for (const auto &[address, name] : locks_of(0, first)) {

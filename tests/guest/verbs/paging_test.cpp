@@ -3,14 +3,12 @@
 // run on such memory: see DCA_TEST_ON_DEMAND.
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
-#include <rdma/ib_user_ioctl_cmds.h>
-#include <rdma/rdma_user_ioctl_cmds.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
-#include <cstring>
-
+#include "support/advice.h"
 #include "support/answers.h"
 #include "support/reports.h"
 
@@ -36,32 +34,37 @@ uint64_t status_kb(const std::string &name)
     return std::stoull(status.substr(status.find(name + ':') + name.size() + 1));
 }
 
-// ibv_advise_mr(), which older rxe providers do not pass on. Returns an error number.
-int advise(const Node &node, ib_uverbs_advise_mr_advice advice, ibv_sge range)
-{
-    const auto attribute = [](uint16_t id, uint16_t length, uint64_t data) {
-        return ib_uverbs_attr{
-            .attr_id = id, .len = length, .flags = UVERBS_ATTR_F_MANDATORY, .data = data};
-    };
-    const std::array attributes{
-        attribute(UVERBS_ATTR_ADVISE_MR_PD_HANDLE, 0, node.pd->handle),
-        attribute(UVERBS_ATTR_ADVISE_MR_ADVICE, sizeof(uint64_t), advice),
-        attribute(UVERBS_ATTR_ADVISE_MR_FLAGS, sizeof(uint32_t), IB_UVERBS_ADVISE_MR_FLAG_FLUSH),
-        attribute(UVERBS_ATTR_ADVISE_MR_SGE_LIST, sizeof(range),
-                  reinterpret_cast<uintptr_t>(&range))};
-    const ib_uverbs_ioctl_hdr header{.length = sizeof(header) + sizeof(attributes),
-                                     .object_id = UVERBS_OBJECT_MR,
-                                     .method_id = UVERBS_METHOD_ADVISE_MR,
-                                     .num_attrs = attributes.size(),
-                                     .driver_id = RDMA_DRIVER_RXE};
-    Bytes message(header.length);
-    std::memcpy(message.data(), &header, sizeof(header));
-    std::memcpy(&message[sizeof(header)], attributes.data(), sizeof(attributes));
-    return ioctl(node.context->cmd_fd, RDMA_VERBS_IOCTL, message.data()) < 0 ? errno : 0;
-}
-
 class Paging : public VerbsTest {
 public:
+    // Verifies every operation, again and again, until so many pages have been taken away.
+    void transfer_until_invalidated(uint64_t pages) const
+    {
+        constexpr uint32_t kLength = 40 * kPage;
+        uint64_t round = 0;
+        for (; round < 25 || invalidations.rise() < pages; ++round) {
+            a.fill(kPage, kLength, round);
+            b.receive(round, 2 * kLength, kLength);
+            a.post({.opcode = IBV_WR_RDMA_WRITE,
+                    .id = 1,
+                    .offset = kPage,
+                    .length = kLength,
+                    .remote_offset = kPage});
+            a.post({.opcode = IBV_WR_RDMA_READ,
+                    .id = 2,
+                    .offset = 2 * kLength,
+                    .length = kLength,
+                    .remote_offset = kPage});
+            a.post({.opcode = IBV_WR_ATOMIC_FETCH_AND_ADD, .id = 3, .length = 8, .compare_add = 1});
+            a.post({.id = 4, .offset = kPage, .length = kLength});
+            ASSERT_TRUE(a.completes_all(1, 4));
+            ASSERT_TRUE(b.completes(round));
+            ASSERT_TRUE(a.holds(2 * kLength, kLength, round));
+            ASSERT_TRUE(b.holds(2 * kLength, kLength, round));
+            ASSERT_EQ(a.word(), round);
+        }
+        EXPECT_EQ(b.word(), round);
+    }
+
     Pair ends = pair(kShape);
     Endpoint &a = ends.a;
     Endpoint &b = ends.b;
@@ -76,6 +79,7 @@ TEST_F(Paging, PinsNothingAndBringsInOnlyWhatIsUsed)
                                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
     ASSERT_NE(memory, MAP_FAILED);
     a.fill(0, kMegabyte, 1);
+    const Counter pages(responder.name, "odp_pages");
     const uint64_t resident = status_kb("RssAnon");
     const verbs::Mr mr(
         verbs::checked(ibv_reg_mr(responder.pd.get(), memory, kSize, kAccess), "MR"));
@@ -85,6 +89,7 @@ TEST_F(Paging, PinsNothingAndBringsInOnlyWhatIsUsed)
 
     ASSERT_TRUE(a.performs({.opcode = IBV_WR_RDMA_WRITE, .length = kMegabyte}));
     EXPECT_LT(status_kb("RssAnon"), resident + 5000);
+    EXPECT_GE(pages.rise(), kMegabyte / kPage);
     EXPECT_EQ(status_kb("VmPin"), 0U);
     EXPECT_EQ(Reports(responder.name).mstats().at("Pinned"), 0U);
     EXPECT_TRUE(same_bytes({used, kMegabyte}, a.bytes(0, kMegabyte)));
@@ -195,8 +200,10 @@ TEST_F(Paging, FailsCleanlyWhereThereIsNoMemory)
         const size_t last_page = (request.length - 1) / kPage * kPage;
         const Endpoint &end = remote ? d : c;
         ASSERT_EQ(mprotect(end.bytes(last_page, kPage).data(), kPage, protection), 0);
+        const Counter failures(end.node->name, "odp_failures");
         d.receive(1);
         ASSERT_TRUE(c.performs(request, status));
+        EXPECT_GE(failures.rise(), 1U);
         EXPECT_TRUE(says(tool(end.node->name, {"why", number(end)}),
                          {hex(end.memory.lkey()), " is on demand, and its process has no ",
                           " memory at " + hex(end.memory.address(last_page))}));
@@ -226,7 +233,6 @@ TEST_F(Paging, NeedsOnlyThePartOfAReceiveThatIsWritten)
 // Shared memory keeps its contents when it is taken out of the page tables.
 TEST_F(Paging, LosesNoByteToInvalidations)
 {
-    constexpr uint32_t kLength = 40 * kPage;
     remap(a, kMegabyte, PROT_READ | PROT_WRITE, MAP_SHARED);
     remap(b, kMegabyte, PROT_READ | PROT_WRITE, MAP_SHARED);
     size_t turn = 0;
@@ -236,29 +242,21 @@ TEST_F(Paging, LosesNoByteToInvalidations)
             madvise(end.bytes(turn * 7 % 121 * kPage, kPage).data(), 8 * kPage, MADV_DONTNEED), 0);
         sleep_for(milliseconds{turn % 5});
     });
-    uint64_t round = 0;
-    for (; round < 25 || invalidations.rise() < 500; ++round) {
-        a.fill(kPage, kLength, round);
-        b.receive(round, 2 * kLength, kLength);
-        a.post({.opcode = IBV_WR_RDMA_WRITE,
-                .id = 1,
-                .offset = kPage,
-                .length = kLength,
-                .remote_offset = kPage});
-        a.post({.opcode = IBV_WR_RDMA_READ,
-                .id = 2,
-                .offset = 2 * kLength,
-                .length = kLength,
-                .remote_offset = kPage});
-        a.post({.opcode = IBV_WR_ATOMIC_FETCH_AND_ADD, .id = 3, .length = 8, .compare_add = 1});
-        a.post({.id = 4, .offset = kPage, .length = kLength});
-        ASSERT_TRUE(a.completes_all(1, 4));
-        ASSERT_TRUE(b.completes(round));
-        ASSERT_TRUE(a.holds(2 * kLength, kLength, round));
-        ASSERT_TRUE(b.holds(2 * kLength, kLength, round));
-        ASSERT_EQ(a.word(), round);
-    }
-    EXPECT_EQ(b.word(), round);
+    transfer_until_invalidated(500);
+}
+
+// A fork write-protects every private page.
+TEST_F(Paging, LosesNoByteToForks)
+{
+    const Background forker([] {
+        const pid_t child = fork();
+        if (child == 0) {
+            _exit(0);
+        }
+        ASSERT_EQ(waitpid(child, nullptr, 0), child);
+        sleep_for(kMoment);
+    });
+    transfer_until_invalidated(500);
 }
 
 TEST_F(Paging, SurvivesAProcessThatDiesInMidTransfer)
@@ -313,12 +311,14 @@ TEST_F(Paging, TakesAdvice)
     EXPECT_EQ(prefetch(b.memory.sge(1, kMegabyte)), EFAULT);
     remap(b, kPage, PROT_NONE);
     EXPECT_EQ(prefetch(b.memory.sge(0, 8)), EFAULT);
+    EXPECT_EQ(advise(responder, IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH, b.memory.sge(0, 8), 0), 0);
 }
 
 // A page that is not there until it is supplied.
 class HeldPage {
 public:
-    explicit HeldPage(const Endpoint &end) : range_{end.memory.address(), kPage}
+    explicit HeldPage(const Endpoint &end, size_t offset = 0)
+        : range_{end.memory.address(offset), kPage}
     {
         uffdio_api api{.api = UFFD_API};
         uffdio_register request{.range = range_, .mode = UFFDIO_REGISTER_MODE_MISSING};
@@ -367,6 +367,72 @@ TEST_F(SlowPages, StallOnlyTheirQpAndAreExplained)
     EXPECT_TRUE(d.holds(0, kPage, 1));
 }
 
+TEST_F(SlowPages, AreNotAwaitedBeyondTheMessage)
+{
+    constexpr uint32_t kLength = 80 * 1024;
+    const HeldPage page(b, kLength + kPage);
+    b.receive(1, 0, kMegabyte);
+    a.fill(0, kLength, 1);
+    ASSERT_TRUE(a.performs({.length = kLength}));
+    ASSERT_TRUE(b.completes(1));
+    EXPECT_TRUE(b.holds(0, kLength, 1));
+}
+
+// On the wire, both are sent again while the READ is still being answered.
+TEST_F(SlowPages, MayDelayAnAtomicAndTheReadBehindIt)
+{
+    verbs::Connection link = kLink;
+    link.timeout = 0;
+    link.retry_count = 0;
+    const auto [c, d] = pair(kShape, link);
+    const HeldPage result(c);
+    const HeldPage source(d);
+    c.post({.opcode = IBV_WR_ATOMIC_FETCH_AND_ADD,
+            .id = 1,
+            .length = 8,
+            .remote_offset = kPage,
+            .compare_add = 1});
+    c.post({.opcode = IBV_WR_RDMA_READ, .id = 2, .offset = kPage});
+    ASSERT_TRUE(result.is_wanted());
+    sleep_for(kMoment);
+    result.supply(1);
+    ASSERT_TRUE(c.completes(1));
+    source.supply(2);
+    ASSERT_TRUE(c.completes(2));
+    EXPECT_TRUE(same_bytes(c.bytes(kPage, 64), d.bytes(0, 64)));
+    EXPECT_EQ(d.word(kPage), 1U);
+}
+
+TEST_F(SlowPages, DoNotShiftTheBlameForALaterRequest)
+{
+    const HeldPage page(a);
+    ASSERT_TRUE(a.performs({.opcode = IBV_WR_RDMA_WRITE, .offset = kPage}));
+    std::array<ibv_sge, 2> sges{a.memory.sge(0, 64), a.memory.sge(kPage, 64)};
+    ibv_send_wr write{.wr_id = 2,
+                      .sg_list = &sges[1],
+                      .num_sge = 1,
+                      .opcode = IBV_WR_RDMA_WRITE,
+                      .wr = {.rdma = {a.target.address + kMegabyte, a.target.rkey}}};
+    ibv_send_wr read{.wr_id = 1,
+                     .next = &write,
+                     .sg_list = sges.data(),
+                     .num_sge = 1,
+                     .opcode = IBV_WR_RDMA_READ,
+                     .send_flags = IBV_SEND_SIGNALED,
+                     .wr = {.rdma = {a.target.address, a.target.rkey}}};
+    a.post(read);
+    ASSERT_TRUE(page.is_wanted());
+    sleep_for(kMoment);
+    page.supply(1);
+
+    // On the wire, the peer has failed before the READ can be asked for again.
+    const ibv_wc first = a.next();
+    EXPECT_EQ(first.wr_id, 1U);
+    EXPECT_TRUE(first.status == IBV_WC_SUCCESS || first.status == IBV_WC_WR_FLUSH_ERR)
+        << first.status;
+    EXPECT_TRUE(a.completes(2, IBV_WC_REM_ACCESS_ERR));
+}
+
 TEST_F(SlowPages, DelayDatagramsAndLoseNone)
 {
     const auto [c, d] = pair({.type = IBV_QPT_UD, .on_demand = true});
@@ -395,7 +461,9 @@ TEST_F(SlowPages, DoNotHoldUpDestruction)
     EXPECT_TRUE(delivers(a, b));
 }
 
-TEST_F(SlowPages, ComeBackFromSwapWithWhatTheDeviceWrote)
+using SwappedPages = Paging;
+
+TEST_F(SwappedPages, ComeBackWithWhatTheDeviceWrote)
 {
     for (uint64_t round = 1; round <= 3; ++round) {
         a.fill(0, kMegabyte, round);
@@ -408,6 +476,18 @@ TEST_F(SlowPages, ComeBackFromSwapWithWhatTheDeviceWrote)
         ASSERT_TRUE(a.performs({.opcode = IBV_WR_RDMA_READ, .length = kMegabyte}));
         ASSERT_TRUE(a.holds(0, kMegabyte, round));
     }
+}
+
+TEST_F(SwappedPages, LoseNoByteInMidTransfer)
+{
+    size_t turn = 0;
+    const Background swapper([&] {
+        const Endpoint &end = ++turn % 2 == 0 ? a : b;
+        ASSERT_EQ(madvise(end.bytes(turn * 7 % 121 * kPage, kPage).data(), 8 * kPage, MADV_PAGEOUT),
+                  0);
+        sleep_for(milliseconds{turn % 5});
+    });
+    transfer_until_invalidated(500);
 }
 
 } // namespace

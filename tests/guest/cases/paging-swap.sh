@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# On-demand pages that come from swap or from userfaultfd, which the checking kernel lacks.
+# On-demand pages that come from swap, which the checking kernel lacks.
 # kernels: 6.12 newest
 # shellcheck source=tests/guest/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -15,5 +15,5 @@ defer sh -c 'swapoff /dev/zram0 && rmmod zram'
 
 topology_veth dca0 dca1
 keep_order
-verbs_suites dca0 dca0 4 "$SLOW_PAGE_SUITES"
-verbs_suites dca0 dca1 4 "$SLOW_PAGE_SUITES"
+verbs_suites dca0 dca0 4 "$SWAP_SUITES"
+verbs_suites dca0 dca1 4 "$SWAP_SUITES"
