@@ -105,7 +105,7 @@ std::optional<std::string> read_contexts(Dumper &dumper, const char *type, Evide
         }
         if (!reply.errors.empty())
             return reply.errors.front();
-        if (reply.records.size() < batch)
+        if (reply.records.empty())
             return std::nullopt;
     }
 }

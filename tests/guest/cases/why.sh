@@ -7,6 +7,8 @@
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/guest/lib/verbs.sh
 . "$TOP/tests/guest/lib/verbs.sh"
+# shellcheck source=tests/guest/lib/load.sh
+. "$TOP/tests/guest/lib/load.sh"
 
 bundle_gives_the_same_answer() {
 	local causes='[.failures[] | [.device, .qpn, .cause, .summary, .details]]'
@@ -42,9 +44,17 @@ names_an_overpolled_cq() {
 		$(($(counter dca0 cq_overpolls) > 0))
 }
 
+# Contexts are read 4,096 at a time.
+finds_a_wait_behind_many_qps() {
+	hold_load dca0 --no-memory --qps 4200 --depth 2 --busy 0 -t 0.01
+	verbs_workload dca0 dca0 4 Stuck.SendInADrainedQp
+	release_load
+}
+
 topology_veth dca0 dca1
 check "requested moves to ERR take one line" requested_moves_take_one_line
 verbs_suites dca0 dca0 4 "$WHY_SUITES"
 verbs_suites dca0 dca1 4 "$WHY_SUITES"
 check "a CQ that was polled past its end is named" names_an_overpolled_cq
+[[ $GUEST_KERNEL == debug ]] || check "stuck finds a wait behind many QPs" finds_a_wait_behind_many_qps
 check "a bundle gives the same answer with no module" bundle_gives_the_same_answer

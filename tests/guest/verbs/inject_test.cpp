@@ -116,6 +116,26 @@ TEST_F(Injected, DropAckMakesAnAtomicBeSentTwiceAndRunOnce)
     EXPECT_EQ(fired(), 1U);
 }
 
+TEST_F(Injected, ARepeatedAtomicIsAnsweredBeforeTheLongReadBehindIt)
+{
+    constexpr uint32_t kLength = 2U << 20U;
+    verbs::Connection link = kLink;
+    link.timeout = 0;
+    const Pair ends = pair({.memory = kPage + kLength}, link);
+    inject(ours(ends), "drop-ack");
+
+    ends.b.fill(kPage, kLength, 1);
+    ends.a.post({.opcode = IBV_WR_ATOMIC_FETCH_AND_ADD, .id = 1, .length = 8, .compare_add = 2});
+    ends.a.post({.opcode = IBV_WR_RDMA_READ,
+                 .id = 2,
+                 .offset = kPage,
+                 .length = kLength,
+                 .remote_offset = kPage});
+    ASSERT_TRUE(ends.a.completes_all(1, 2));
+    EXPECT_EQ(ends.b.word(), 2U);
+    EXPECT_TRUE(ends.a.holds(kPage, kLength, 1));
+}
+
 TEST_F(Injected, EndlessDropAckFailsASendThatWasDelivered)
 {
     const Pair ends = pair({}, impatient());
