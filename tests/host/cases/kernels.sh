@@ -62,6 +62,25 @@ an_old_provider() {
 		ibv_ud_pingpong -g $DCA_GID_INDEX -n 50 -c $DCA_ADDRESS && wait $!'
 }
 
+# The root is an empty stand-in, and cp fails if it meets another.
+two_guests_prepare_one_root() {
+	local kernel home first
+
+	kernel=$("$VM/kernel" newest)
+	home=$PWD/cache/roots/$(<"$kernel/suite")-$ARCH
+	cached "$home" 1 mkdir -p root/usr/lib
+	cached "$home/inside+libs+examples" "$("$VM/packages" --debian inside libs examples | paste -sd ' ')" true
+	ln -s "$CACHE/kernels" cache
+	install -D /dev/stdin slow/cp <<<$'#!/bin/sh\nmkdir "$0.busy" && sleep 2 && /bin/cp "$@" && rmdir "$0.busy"'
+	export RDMA_DCA_CACHE=$PWD/cache PATH=$PWD/slow:$PATH
+
+	"$VM/root" newest >/dev/null &
+	first=$!
+	assert_status 0 "$VM/root" newest
+	wait "$first"
+	assert_eq "$(cat "$home"/root/usr/lib/libfmt.so.* | cksum)" "$(cat /usr/lib/*/libfmt.so.* | cksum)"
+}
+
 arm64() {
 	export ARCH=arm64
 	works_on 6.12-16k '6\.12\..* aarch64' 16384
@@ -71,6 +90,7 @@ check 'Linux 5.10' works_on 5.10 '5\.10\..* x86_64' 4096
 check 'a provider from before AH numbers' an_old_provider
 check "it builds for Debian's testing" builds_for testing
 check "it builds for the newest of Debian's backports" builds_for newest
+check 'two guests can prepare one root at once' two_guests_prepare_one_root
 check 'arm64, with 16 kB pages' arm64
 check 'a directory of unpacked packages' unpacked_packages
 check "a kernel's build tree" a_build_tree
