@@ -122,6 +122,19 @@ runner_starts_again_once() {
 	assert_match "$(<logs/6.12/boot-2/trips.log)" 'QEMU ran code that the kernel had replaced'
 }
 
+two_first_builds_share_a_checkout() {
+	local first
+
+	mkdir -p checkout/tests
+	find "$TOP" -mindepth 1 -maxdepth 1 ! -name build ! -name tests -exec ln -s -t checkout {} +
+	cp -a "$VM" checkout/tests
+	checkout/tests/vm/build-programs help >first.log &
+	first=$!
+	assert_status 0 checkout/tests/vm/build-programs help
+	wait "$first"
+	assert_eq "$(cat first.log - <<<"$OUTPUT" | grep -c 'Configuring done')" 1 'configurations'
+}
+
 unknown_name_fails() {
 	assert_status 1 env TEST_LOGS="$WORK/logs" "$TOP/tests/run" --only no-such-test 6.12
 	assert_match "$OUTPUT" "no test matches 'no-such-test'"
@@ -136,4 +149,5 @@ check 'two guests run each case once, with the seed' two_guests_share_the_cases
 check 'a header that would leave a case out is refused' no_case_is_silently_left_out
 check "only a breakpoint that is no longer there is the emulator's fault" only_a_stale_breakpoint_is_the_emulators
 check 'a case that the emulator cuts short starts again, once' runner_starts_again_once
+check 'two first builds can share a checkout' two_first_builds_share_a_checkout
 check 'a name that matches nothing fails' unknown_name_fails
